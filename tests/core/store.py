@@ -13,12 +13,15 @@ from tradewind.core.questions import (
     DagLoaded,
     FindClash,
     FindPast,
+    FindToClear,
+    FoundToClear,
     LoadRun,
     PastFound,
     Question,
     Revoke,
     RunLoaded,
 )
+from tradewind.model.assets import AssetEventRecord, Heard, keys_of
 from tradewind.model.events import AttemptEnded
 from tradewind.model.records import AttemptRecord, DagRecord, Pool, RunRecord, TaskKey, TaskRecord
 from tradewind.model.report import Report
@@ -39,6 +42,8 @@ class FakeStore:
         self.cleared_xcoms: list[TaskKey] = []
         self.replies: dict[str, str | None] = {}
         self.notices: list[str] = []
+        self.events: dict[int, AssetEventRecord] = {}
+        self.deliveries: dict[tuple[int, str], int | None] = {}  # with the run that took each
 
     def write(self, changes: Changes) -> None:
         """In the real store's order, refusing what its keys would refuse or its updates miss."""
@@ -57,6 +62,10 @@ class FakeStore:
             self.tasks[record.run][key] = replace(record)
         self.cleared_xcoms += changes.cleared_xcoms
         self.attempts |= {attempt.id: replace(attempt) for attempt in changes.attempts}
+        for (event, dag_id), taker in self.deliveries.items():
+            self.deliveries[event, dag_id] = taker or changes.takers.get(dag_id)
+        self.events |= {event.id: event for event in changes.asset_events}
+        self.deliveries |= dict.fromkeys(changes.deliveries)
         self.replies |= changes.replies
         self.notices += changes.notices
 
@@ -66,6 +75,13 @@ class FakeStore:
                 return self.load_run(run)
             case FindClash(order):
                 return ClashFound(order, self._clash(order.run))
+            case FindToClear(order):
+                named = (
+                    r
+                    for r in self.runs.values()
+                    if (r.dag_id, r.run_id) == (order.dag_id, order.run_id)
+                )
+                return FoundToClear(order, next((self.load_run(run.id) for run in named), None))
             case FindPast():
                 return self._past(question)
             case Revoke(attempt):
@@ -75,7 +91,14 @@ class FakeStore:
 
     def load_dag(self, dag_id: str) -> DagLoaded:
         has_file = dag_id not in self.without_file
-        return DagLoaded(replace(self.dags[dag_id]), self.specs[dag_id], has_file)
+        heard = Heard()
+        for e in self.events_of(dag_id, run=None):
+            heard.add(keys_of(e.name, e.uri, e.alias), e.data_interval_start, e.data_interval_end)
+        return DagLoaded(replace(self.dags[dag_id]), self.specs[dag_id], has_file, heard=heard)
+
+    def events_of(self, dag_id: str, run: int | None) -> list[AssetEventRecord]:
+        taken = self.deliveries.items()
+        return [self.events[event] for (event, to), by in taken if (to, by) == (dag_id, run)]
 
     def load_run(self, run: int) -> RunLoaded:
         tasks = [replace(record) for _, record in sorted(self.tasks[run].items())]

@@ -197,7 +197,7 @@ def test_the_arguments_of_a_decorated_dag_become_its_params():
         (lambda: steps("a")[0] >> task(print), AirflowException, "Call a decorated function"),
         (lambda: task(lambda a: a, task_id="t")(), TypeError, "needs a value for 'a'"),
         (lambda: list(task(print)()), TypeError, "expand"),
-        (lambda: task.virtualenv, AttributeError, "not supported"),
+        (lambda: task.spaceship, AttributeError, "not supported"),
     ],
 )
 def test_a_mistake_is_refused_with_its_cure(mistake, error, cure):

@@ -26,7 +26,9 @@ _NAMED_IN_A_LIST = 10
 
 
 class Progress:
-    def __init__(self) -> None:
+    def __init__(self, *, in_process: bool = False) -> None:
+        """Tasks that run `in_process` print for themselves, and have no log."""
+        self._in_process = in_process
         self._console = Console(soft_wrap=True, highlight=False)
         self._shown: dict[TaskKey, tuple[TaskState | None, int]] = {}
         self._part_lines: dict[int, bytes] = {}  # by attempt
@@ -39,11 +41,16 @@ class Progress:
             self.say(f"Testing {run.dag_id}, as run {run.run_id}", "bold")
         for key, task in (changes.new_tasks | changes.tasks).items():
             now = task.state, task.try_number
+            if self._in_process and task.state is TaskState.RUNNING:
+                continue  # `starting` has said so, before the task's output or a debugger's prompt
             if task.state not in _TOO_BRIEF_TO_SHOW and self._shown.get(key) != now:
                 assert task.state
                 self._shown[key] = now
-                state = Text(f"{task.state:<17} ", _COLOURS.get(task.state, "blue"))
-                self._console.print(state + Text(_name(task) + _detail(task), "default"))
+                self._show(task.state, _name(task) + _detail(task))
+
+    def starting(self, launch: Launch) -> None:
+        again = f" (try {launch.try_number})" if launch.try_number > 1 else ""
+        self._show(TaskState.RUNNING, _name(launch) + again)
 
     def output(self, launch: Launch, data: bytes) -> None:
         *lines, rest = (self._part_lines.pop(launch.attempt, b"") + data).split(b"\n")
@@ -72,9 +79,8 @@ class Progress:
         for task in tasks:
             if task.state is TaskState.FAILED:
                 log = paths.of_try(run.dag_id, run.run_id, *task.key[1:], task.try_number)
-                self.say(
-                    f"  {_name(task)} failed: {task.error or 'It was stopped.'}\n    Log: {log}"
-                )
+                where = "" if self._in_process else f"\n    Log: {log}"
+                self.say(f"  {_name(task)} failed: {task.error or 'It was stopped.'}{where}")
         if held := [_name(task) for task in tasks if task.state is TaskState.UPSTREAM_FAILED]:
             more = ", ..." if len(held) > _NAMED_IN_A_LIST else ""
             self.say(f"  Not run because of that: {', '.join(held[:_NAMED_IN_A_LIST])}{more}")
@@ -82,6 +88,10 @@ class Progress:
             if callback.error:
                 owner = run.dag_id if callback.of_run else _name(callback)
                 self.say(f"  {callback.callback} of {owner} failed: {callback.error}")
+
+    def _show(self, state: TaskState, text: str) -> None:
+        label = Text(f"{state:<17} ", _COLOURS.get(state, "blue"))
+        self._console.print(label + Text(text, "default"))
 
 
 def _name(task: TaskRecord | AttemptRecord | Launch) -> str:

@@ -23,14 +23,26 @@ from tradewind.protocol import requests
 from tradewind.protocol.launch import Launch
 from tradewind.protocol.requests import Reply, Request, XComRow
 from tradewind.protocol.runtime import use_runtime
+from tradewind.scheduler import orders
 from tradewind.sdk import execution
 from tradewind.sdk.exceptions import AirflowTaskTerminated, AirflowTaskTimeout
 from tradewind.sdk.execution.triggers import run_trigger
-from tradewind.store import requests as store
 from tradewind.store.database import Database
 
 if TYPE_CHECKING:
     from tradewind.sdk.dag import DAG
+
+
+def import_here(database: Database, definition: Definition) -> "DAG":
+    """Import a DAG's file into the command's own process."""
+    spec, path, source = definition
+    loader.prepare_process()
+    with use_runtime(_Rehearsal(database)):
+        loaded = loader.load_file(Path(path), source, only=spec.dag_id)
+    if spec.dag_id not in loaded.dags:
+        why = "; ".join(problem.summary() for problem in loaded.problems)
+        raise TradewindError(f"{path} did not define {spec.dag_id!r} this time. {why}")
+    return loaded.dags[spec.dag_id]
 
 
 class SingleTask:
@@ -82,7 +94,8 @@ class SingleTask:
                     launch = replace(launch, handoff=asyncio.run(run_trigger(wait)).handoff)
                 elif wake_at := result.report.wake_at:
                     time.sleep(max((wake_at - datetime.now(UTC)).total_seconds(), 0))
-                    launch = replace(launch, handoff=None, reschedules=launch.reschedules + 1)
+                    pokes = launch.reschedules + 1
+                    launch = replace(launch, handoff=result.handoff, reschedules=pokes)
                 else:
                     return result.report
 
@@ -98,14 +111,8 @@ class SingleTask:
 
     @contextmanager
     def _loaded(self) -> Iterator["DAG"]:
-        spec, path, source = self._definition
-        loader.prepare_process()
+        dag = import_here(self._database, self._definition)
         with use_runtime(_Rehearsal(self._database)):
-            loaded = loader.load_file(Path(path), source, only=spec.dag_id)
-            if spec.dag_id not in loaded.dags:
-                why = "; ".join(problem.summary() for problem in loaded.problems)
-                raise TradewindError(f"{path} did not define {spec.dag_id!r} this time. {why}")
-            dag = loaded.dags[spec.dag_id]
             dag.get_task(self._launch.task_id).params.update(self._params)
             try:
                 yield dag
@@ -132,7 +139,7 @@ class _Rehearsal:
             case requests.GetXComs():
                 return cast(Reply, self._pull(request))
             case _:
-                return store.answer(self._database, request)
+                return orders.answer(self._database, request)
         return cast(Reply, None)
 
     def _pull(self, request: requests.GetXComs) -> list[XComRow]:
@@ -147,7 +154,7 @@ class _Rehearsal:
         ]
         stored = [
             row
-            for row in store.answer(self._database, request)
+            for row in orders.answer(self._database, request)
             if row.run_id != request.run_id
             or (row.task_id, row.map_index, row.key) not in self._xcoms
         ]

@@ -1,4 +1,4 @@
-"""`dags test`: one run, under the real scheduler and worker, inside one command.
+"""`dags test` and `dag.test()`: one run, under the real scheduler, inside one command.
 
 The run has a shard to itself, so a `standalone` on the same database neither sees nor hinders it.
 """
@@ -7,9 +7,12 @@ import asyncio
 import re
 import signal
 import tempfile
-from datetime import datetime
+import threading
+from collections.abc import Callable, Coroutine, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
@@ -24,6 +27,7 @@ from tradewind.operations import runs as run_operations
 from tradewind.operations import triggering
 from tradewind.operations.folder import Definition
 from tradewind.processes.bell import Bell
+from tradewind.scheduler import orders
 from tradewind.scheduler.service import Scheduler
 from tradewind.scheduler.shards import TrialShard
 from tradewind.scheduler.term import Batch
@@ -32,44 +36,80 @@ from tradewind.store.database import Database
 from tradewind.worker.ledger import Post
 from tradewind.worker.service import Trial, Worker
 
+if TYPE_CHECKING:
+    from tradewind.sdk.dag import DAG
+
 _CALLBACK_POLL = 0.02
+
+_Serve = Callable[[asyncio.Event], Coroutine[Any, Any, None]]  # a worker, until the event is set
 
 
 def run(
     database: Database,
     definition: Definition,
-    logical_date: datetime,
-    conf: dict[str, Any],
+    wanted: RunRecord,
     mark_success: re.Pattern[str] | None = None,
 ) -> RunRecord:
     """Returns the run once it has ended. It replaces any earlier test of that DAG and date."""
-    if mark_success:
-        definition = definition._replace(spec=_without_running(definition.spec, mark_success))
-    wanted = triggering.manual_run(definition.spec, logical_date, conf)
-    triggering.warn_of_tasks_left_out(definition.spec, logical_date)
+    spec, path, source = definition
+    trial = _Trial(database, _without_running(spec, mark_success), wanted, Progress())
     with tempfile.TemporaryDirectory(prefix="tradewind-") as spool:
-        trial = _Trial(database, definition, TrialShard(definition.spec, logical_date))
-        trial.order(wanted)
-        return asyncio.run(trial.see_through(Path(spool)))
+
+        async def serve(done: asyncio.Event) -> None:
+            watched = Trial(path, source, trial.progress.output, orders.answer)
+            await Worker(trial.post, Path(spool), watched).serve(done)
+
+        with trial.stoppable():
+            return asyncio.run(trial.see_through(serve))
 
 
-def _without_running(spec: DagSpec, pattern: re.Pattern[str]) -> DagSpec:
+def run_here(
+    database: Database,
+    dag: "DAG",
+    spec: DagSpec,
+    wanted: RunRecord,
+    mark_success: re.Pattern[str] | None = None,
+    *,
+    use_pdb: bool = False,
+) -> RunRecord:
+    """Like `run`, but the tasks take turns in the calling thread."""
+    from tradewind.app.in_process import InProcessWorker
+
+    spec = replace(_without_running(spec, mark_success), max_active_tasks=1)
+    trial = _Trial(database, spec, wanted, Progress(in_process=True))
+    with tempfile.TemporaryDirectory(prefix="tradewind-") as spool, ThreadPoolExecutor(1) as aside:
+        worker = InProcessWorker(trial.post, Path(spool), dag, trial.progress, use_pdb=use_pdb)
+        with trial.stoppable():
+            end = aside.submit(asyncio.run, trial.see_through(worker.serve))
+            worker.work_until(end)
+    if trial.was_interrupted:
+        raise KeyboardInterrupt
+    return end.result()
+
+
+def _without_running(spec: DagSpec, pattern: re.Pattern[str] | None) -> DagSpec:
+    if not pattern:
+        return spec
     tasks = (replace(t, is_empty=True) if pattern.fullmatch(t.task_id) else t for t in spec.tasks)
     return replace(spec, tasks=tuple(tasks))
 
 
 class _Trial:
-    def __init__(self, database: Database, definition: Definition, shard: TrialShard) -> None:
-        self._database, self._definition, self._shard = database, definition, shard
-        self._progress = Progress()
+    def __init__(
+        self, database: Database, spec: DagSpec, wanted: RunRecord, progress: Progress
+    ) -> None:
+        shard = TrialShard(spec, wanted.logical_date or wanted.run_after)
+        self._database, self._shard, self.progress = database, shard, progress
         worker_bell = Bell()
         executor = LocalExecutor(worker_bell.ring)
         self._scheduler = Scheduler(database, shard, executor, self._after_commit)
-        self._post = Post(database, shard.name, worker_bell, self._scheduler.bell.ring)
+        self.post = Post(database, shard.name, worker_bell, self._scheduler.bell.ring)
         self._run: RunRecord | None = None
         self._has_ended = asyncio.Event()
+        self.was_interrupted = False
+        self._order(wanted)
 
-    def order(self, wanted: RunRecord) -> None:
+    def _order(self, wanted: RunRecord) -> None:
         if not self._scheduler.leadership.take():
             raise TradewindError(
                 f"Another `dags test` is running {wanted.dag_id!r} for that date. "
@@ -81,14 +121,22 @@ class _Trial:
                 wanted.run_id += "__test"  # a real run has that name
         self._send(CreateRun(wanted))
 
-    async def see_through(self, spool: Path) -> RunRecord:
+    @contextmanager
+    def stoppable(self) -> Iterator[None]:
+        """Have Ctrl-C fail the run."""
+        is_main = threading.current_thread() is threading.main_thread()
+        numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()
+        handlers = {number: signal.signal(number, self._interrupt) for number in numbers}
+        try:
+            yield
+        finally:
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
+
+    async def see_through(self, serve: _Serve) -> RunRecord:
         self._loop = asyncio.get_running_loop()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            self._loop.add_signal_handler(number, self._interrupt, number)
-        _, path, source = self._definition
-        worker = Worker(self._post, spool, Trial(path, source, self._progress.output))
         done = asyncio.Event()
-        working = asyncio.create_task(worker.serve(done))
+        working = asyncio.create_task(serve(done))
         scheduling = asyncio.create_task(asyncio.to_thread(self._scheduler.run))
         ending = asyncio.create_task(self._await_end())
         try:
@@ -112,25 +160,29 @@ class _Trial:
             callbacks = await asyncio.to_thread(run_operations.callbacks_of, self._database, run)
             if all(callback.state is AttemptState.ENDED for callback in callbacks):
                 tasks = run_operations.tasks_of(self._database, run)
-                self._progress.summarise(run, tasks, callbacks)
+                self.progress.summarise(run, tasks, callbacks)
                 return run
             await asyncio.sleep(_CALLBACK_POLL)
 
     def _after_commit(self, batch: Batch) -> None:
         for changes in batch.changes:
-            self._progress.note(changes)
+            self.progress.note(changes)
             self._run = next(iter((changes.new_runs | changes.runs).values()), self._run)
         if batch.has_loaded and self._run:  # it may have been set aside
             self._run = run_operations.find(self._database, self._run.dag_id, self._run.run_id)
         if self._run and self._run.end_date:
             self._loop.call_soon_threadsafe(self._has_ended.set)
 
-    def _interrupt(self, number: int) -> None:
-        self._loop.remove_signal_handler(number)
+    def _interrupt(self, number: int, _: object) -> None:
         signal.signal(number, signal.SIG_DFL)  # a second one ends the command at once
+        self.was_interrupted = True
         if self._run:
-            self._progress.say("Stopping the tasks. Ctrl-C again kills them.")
-            self._send(FailRun(self._run.id, "interrupted"))
+            # Not from the handler, which may have cut into a transaction.
+            self._loop.call_soon_threadsafe(self._fail, self._run)
+
+    def _fail(self, run: RunRecord) -> None:
+        self.progress.say("Stopping the tasks. Ctrl-C again kills them.")
+        self._send(FailRun(run.id, "interrupted"))
 
     def _send(self, message: Message) -> None:
         with self._database.write() as connection:

@@ -178,16 +178,29 @@ def test(
     mark_success_pattern: Annotated[
         str | None, typer.Option(help="Do not run the tasks whose ids match: they succeed.")
     ] = None,
+    use_pdb: Annotated[
+        bool,
+        typer.Option("--use-pdb", help="Run tasks in this process, and debug those that fail."),
+    ] = False,
 ) -> None:
     """Run a DAG once, here and now, and show how it goes. Exits with 1 if it fails."""
     from tradewind.app import trial
-    from tradewind.operations import folder, inputs
+    from tradewind.operations import folder, inputs, triggering
 
     given = inputs.json_object(conf, "--conf")
     date = _moment(logical_date) or datetime.now(UTC)
     pattern = inputs.pattern(mark_success_pattern) if mark_success_pattern else None
     definition = folder.definition(db := database(), dag_id, place)
-    if trial.run(db, definition, date, given, pattern).state is not RunState.SUCCESS:
+    wanted = triggering.manual_run(definition.spec, date, given)
+    triggering.warn_of_tasks_left_out(definition.spec, date)
+    if use_pdb:
+        from tradewind.app.single_task import import_here
+
+        dag = import_here(db, definition)
+        run = trial.run_here(db, dag, definition.spec, wanted, pattern, use_pdb=True)
+    else:
+        run = trial.run(db, definition, wanted, pattern)
+    if run.state is not RunState.SUCCESS:
         raise typer.Exit(1)
 
 

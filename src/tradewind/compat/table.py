@@ -1,9 +1,16 @@
-"""Reading `paths.toml`."""
+"""Reading the files in `paths/`, which together say what each `airflow.*` path holds.
+
+A path lists names that `[homes]` locates. `Old=Name` serves a name under another, and `*module`
+serves everything public in a module. The parents of a path exist without being listed. A file that
+imports one of `[paths_before_3]` cannot be meant for Airflow 3. `[[unsupported]]` has names
+that Airflow has and Tradewind lacks, under whichever path, and what to use instead.
+"""
 
 import tomllib
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 # Names that Airflow 3 dropped from paths that it kept.
 _NAMES_BEFORE_3 = frozenset({"days_ago", "apply_defaults", "DummyOperator"})
@@ -32,25 +39,31 @@ class Table:
 
 @cache
 def table() -> Table:
-    data = tomllib.loads(Path(__file__).with_name("paths.toml").read_text(encoding="utf-8"))
-    homes = {name: module for module, names in data["homes"].items() for name in names.split()}
-    listed = data["paths"] | data["paths_before_3"]
-    paths = {path: _contents(text, homes) for path, text in listed.items()}
-    for path in listed:
+    files = sorted(Path(__file__).with_name("paths").glob("*.toml"))
+    parts = [tomllib.loads(file.read_text(encoding="utf-8")) for file in files]
+    homes = {name: module for module, names in _entries(parts, "homes") for name in names.split()}
+    paths: dict[str, Contents] = {}
+    for path, text in (*_entries(parts, "paths"), *_entries(parts, "paths_before_3")):
+        _fill(paths.setdefault(path, Contents()), text, homes)
         while path := path.rpartition(".")[0]:
             paths.setdefault(path, Contents())
     unsupported = {
-        name: entry["instead"] for entry in data["unsupported"] for name in entry["names"].split()
+        name: entry["instead"]
+        for part in parts
+        for entry in part.get("unsupported", ())
+        for name in entry["names"].split()
     }
-    return Table(paths, frozenset(data["paths_before_3"]), unsupported)
+    return Table(paths, frozenset(dict(_entries(parts, "paths_before_3"))), unsupported)
 
 
-def _contents(text: str, homes: dict[str, str]) -> Contents:
-    contents = Contents()
+def _entries(parts: list[dict[str, Any]], section: str) -> list[tuple[str, str]]:
+    return [entry for part in parts for entry in part.get(section, {}).items()]
+
+
+def _fill(contents: Contents, text: str, homes: dict[str, str]) -> None:
     for word in text.split():
         if word.startswith("*"):
             contents.mirrors = word[1:]
         else:
             alias, _, name = word.rpartition("=")
             contents.names[alias or name] = f"{homes[name]}:{name}"
-    return contents

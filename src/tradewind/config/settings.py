@@ -95,6 +95,23 @@ MAX_TASK_RETRY_DELAY = Setting(
 DEFAULT_EXECUTION_TIMEOUT = Setting(
     "core", "default_task_execution_timeout", seconds, "0",
     "The default of a task's `execution_timeout`; 0 for none.")
+DEFAULT_DEFERRABLE = Setting(
+    "operators", "default_deferrable", boolean, "False",
+    "The default of an operator's `deferrable`.")
+DEFAULT_SENSOR_TIMEOUT = Setting(
+    "sensors", "default_timeout", seconds, "604800",
+    "The default of a sensor's `timeout`.")
+
+# State stores
+STATE_RETENTION_DAYS = Setting(
+    "state_store", "default_retention_days", whole(0), "30",
+    "How long a value in `task_state_store` is kept, unless it says otherwise; 0 for ever.")
+CLEAR_STATE_ON_SUCCESS = Setting(
+    "state_store", "clear_on_success", boolean, "False",
+    "Whether a task's `task_state_store` is emptied when it succeeds.")
+MAX_STATE_BYTES = Setting(
+    "state_store", "max_value_storage_bytes", whole(0), "65535",
+    "The largest value in a state store, as encoded; 0 for no limit.")
 
 # Parsing
 IMPORT_TIMEOUT = Setting(
@@ -138,5 +155,13 @@ TEMPLATE_MEMORY = Setting(
 IMPORT_PER_ATTEMPT = Setting(
     "core", "execute_tasks_new_python_interpreter", boolean, "False",
     "Whether every attempt starts a new interpreter and imports its DAG file itself.")
+
+# The triggerer
+BLOCKED_TRIGGER_TIMEOUT = Setting(
+    "triggerer", "blocked_trigger_timeout", seconds, "5",
+    "How long a trigger may block the others in its process before it is moved away from them.")
+TRIGGER_ON_KILL_TIMEOUT = Setting(
+    "triggerer", "on_kill_timeout", seconds, "30",
+    "How long the trigger of a stopped task may spend in `on_kill`.")
 
 # fmt: on

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from tradewind.core import callbacks, slots, tasks
+from tradewind.core import assets, callbacks, slots, tasks
 from tradewind.core.limits import Needs
 from tradewind.core.retries import retry_delay
 from tradewind.core.world import Task, World
@@ -66,7 +66,7 @@ def on_ended(world: World, event: AttemptEnded) -> None:
         _offer_again(world, task)
         return
     else:
-        record.error = report.error
+        record.error, record.label = report.error, report.label or record.label
         _follow_outcome(world, task, event)
     callbacks.of_task(world, task, report)
 
@@ -89,12 +89,14 @@ def _follow_outcome(world: World, task: Task, event: AttemptEnded) -> None:
     match report.outcome:
         case Outcome.SUCCESS:
             record.skips, record.map_length = report.skips, report.map_length
+            assets.emit(world, report.emissions, task)
             tasks.finish(world, task, TaskState.SUCCESS)
         case Outcome.SKIPPED:
             record.skips = report.skips
             tasks.finish(world, task, TaskState.SKIPPED)
         case Outcome.RESCHEDULED:
             record.reschedules += 1
+            record.resumes = event.attempt if report.has_handoff else None
             record.wake_at = report.wake_at or event.at
             _sleep(world, task, TaskState.UP_FOR_RESCHEDULE)
         case Outcome.FAILED if task.may_retry:

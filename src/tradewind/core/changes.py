@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from tradewind.model.assets import AssetEventRecord
 from tradewind.model.records import AttemptRecord, DagRecord, Pool, RunRecord, TaskKey, TaskRecord
 
 
@@ -16,6 +17,9 @@ class Changes:
     deleted_tasks: list[TaskKey] = field(default_factory=list)
     cleared_xcoms: list[TaskKey] = field(default_factory=list)
     attempts: list[AttemptRecord] = field(default_factory=list)
+    asset_events: list[AssetEventRecord] = field(default_factory=list)
+    deliveries: list[tuple[int, str]] = field(default_factory=list)  # of an event, to a DAG
+    takers: dict[str, int] = field(default_factory=dict)  # by DAG: the run that takes its events
     replies: dict[str, str | None] = field(default_factory=dict)  # by key: a refusal, or None
     notices: list[str] = field(default_factory=list)  # for the scheduler's log
 

@@ -1,11 +1,13 @@
 """Obeying or refusing what people order."""
 
-from tradewind.core import attempts, dags, runs, slots, tasks
-from tradewind.core.questions import FindClash
+from tradewind.core import assets, attempts, dags, runs, slots, tasks
+from tradewind.core.questions import FindClash, FindToClear
 from tradewind.core.world import Dag, World
 from tradewind.model.errors import TradewindError, did_you_mean
 from tradewind.model.events import (
+    AddAssetEvent,
     AnyCommand,
+    ClearRun,
     CreateRun,
     DeletePool,
     FailRun,
@@ -27,6 +29,9 @@ def obey(world: World, command: AnyCommand) -> None:
         if isinstance(command, CreateRun):
             _dag(world, command.run.dag_id)
             world.questions.append(FindClash(command))  # the reply comes with the answer
+        elif isinstance(command, ClearRun):
+            _dag(world, command.dag_id)
+            world.questions.append(FindToClear(command))
         else:
             _apply(world, command)
             world.changes.replies[command.key] = None
@@ -38,6 +43,8 @@ def _apply(world: World, command: AnyCommand) -> None:
     match command:
         case SetPaused(dag_id, paused, by):
             dags.set_paused(world, _dag(world, dag_id), paused, by)
+        case AddAssetEvent(emission):
+            assets.emit(world, [emission])
         case FailRun(run_id, reason):
             if not (run := world.runs.get(run_id)):
                 raise _Refusal("The run has already ended.")

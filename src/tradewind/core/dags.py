@@ -2,13 +2,13 @@
 
 from msgspec.structs import replace
 
-from tradewind.core import slots
+from tradewind.core import assets, slots
 from tradewind.core.graph import Graph
 from tradewind.core.questions import DagLoaded, FindClash, LoadRun
 from tradewind.core.world import Dag, World
 from tradewind.model.events import CreateRun
 from tradewind.model.records import RunRecord
-from tradewind.model.schedule import Interval, RunTimes
+from tradewind.model.schedule import RunTimes
 from tradewind.model.spec import DagSpec
 from tradewind.model.states import RunState, RunType
 from tradewind.model.text import storable
@@ -26,7 +26,9 @@ def on_loaded(world: World, event: DagLoaded) -> None:
         dag.record.error = event.record.error  # the store may have set one, for `plan` to clear
     else:
         dag = world.dags[spec.dag_id] = Dag(event.record, spec, Graph(spec))
+        dag.heard = event.heard or dag.heard
     dag.spec, dag.has_file, dag.set_aside = spec, event.has_file, event.set_aside
+    assets.listen(world, dag, None if event.is_removed else spec.awaits)
     slots.resize_dag(world, dag)
     _look_again(world, dag)
 
@@ -42,7 +44,7 @@ def set_paused(world: World, dag: Dag, paused: bool, by: str) -> None:
 
 
 def plan(world: World, dag: Dag) -> None:
-    """Order the next scheduled run if it is due, or set a timer for when it will be."""
+    """Order the next run if its time or its events have come, and set a timer for its time."""
     record = dag.record
     before = replace(record)
     times = _next_run(world, dag)
@@ -50,11 +52,15 @@ def plan(world: World, dag: Dag) -> None:
     record.next_run_after = times.run_after if times else None
     if record != before:
         world.changes.dags[record.dag_id] = record
-    if not times or record.is_paused or not dag.has_file:
+    if record.is_paused or not dag.has_file or dag.set_aside:
         return
-    if times.run_after > world.now:
+    if times and times.run_after > world.now:
         world.timers.set(record.dag_id, times.run_after)
-    elif len(dag.runs) < dag.spec.max_active_runs:
+    if len(dag.runs) >= dag.spec.max_active_runs:
+        return
+    if not times or times.run_after > world.now:
+        assets.order_run(world, dag)
+    else:
         run = RunRecord(
             dag_id=record.dag_id,
             run_id=scheduled_run_id(dag.spec.rules, times),
@@ -105,12 +111,10 @@ def _next_run(world: World, dag: Dag) -> RunTimes | None:
     if dag.set_aside:
         record.error = dag.set_aside
         return None
-    start, end = record.last_interval_start, record.last_interval_end
-    last = Interval(start, end) if start and end else None
     awaited = None if record.is_paused else record.next_run_after
     try:
         timetable = timetable_for(dag.spec.schedule)
-        times = timetable.next_run(last, dag.spec.restriction, world.now, awaited)
+        times = timetable.next_run(record.last_interval, dag.spec.restriction, world.now, awaited)
     except Exception as error:
         problem = f"Its schedule cannot be followed, so it gets no scheduled runs: {error}"
         problem = storable(problem)

@@ -4,10 +4,18 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import assert_never
 
-from tradewind.core import attempts, commands, dags, past, runs, slots, tasks
+from tradewind.core import attempts, clearing, commands, dags, past, runs, slots, tasks
 from tradewind.core.changes import Changes
 from tradewind.core.limits import UNLIMITED, Limit
-from tradewind.core.questions import Answer, ClashFound, DagLoaded, PastFound, Question, RunLoaded
+from tradewind.core.questions import (
+    Answer,
+    ClashFound,
+    DagLoaded,
+    FoundToClear,
+    PastFound,
+    Question,
+    RunLoaded,
+)
 from tradewind.core.world import Settings, World
 from tradewind.model.events import AnyCommand, AttemptEnded, AttemptStarted, Command
 from tradewind.model.records import Pool
@@ -58,6 +66,8 @@ class Core:
                 runs.take_up(world, event.record, event.tasks)
             case ClashFound():
                 runs.create(world, event)
+            case FoundToClear():
+                clearing.clear_run(world, event)
             case PastFound():
                 past.on_found(world, event)
             case Command():

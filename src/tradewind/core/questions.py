@@ -8,7 +8,8 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from tradewind.model.events import AttemptEnded, CreateRun
+from tradewind.model.assets import Heard
+from tradewind.model.events import AttemptEnded, ClearRun, CreateRun
 from tradewind.model.records import DagRecord, RunRecord, TaskRecord
 from tradewind.model.spec import DagSpec
 from tradewind.model.states import TaskState
@@ -19,6 +20,8 @@ class DagLoaded(Struct, frozen=True):
     spec: DagSpec
     has_file: bool = True  # without one, unfinished runs go on but no run is scheduled
     set_aside: str | None = None  # why its schedule is not to be followed
+    is_removed: bool = False
+    heard: Heard | None = None  # read only when the DAG is new to `core`
 
 
 class LoadRun(Struct, frozen=True):
@@ -39,6 +42,15 @@ class FindClash(Struct, frozen=True):
 class ClashFound(Struct, frozen=True):
     order: CreateRun
     run_id: str | None  # of the run that is in the way
+
+
+class FindToClear(Struct, frozen=True):
+    order: ClearRun
+
+
+class FoundToClear(Struct, frozen=True):
+    order: ClearRun
+    loaded: RunLoaded | None
 
 
 class FindPast(Struct, frozen=True):
@@ -69,5 +81,5 @@ class Revoke(Struct, frozen=True):
     attempt: int
 
 
-Question = LoadRun | FindClash | FindPast | Revoke
-Answer = RunLoaded | ClashFound | PastFound | AttemptEnded
+Question = LoadRun | FindClash | FindToClear | FindPast | Revoke
+Answer = RunLoaded | ClashFound | FoundToClear | PastFound | AttemptEnded

@@ -5,7 +5,7 @@ from heapq import heappop, heappush
 
 from msgspec.structs import replace
 
-from tradewind.core import callbacks, dags, loading, past, tasks
+from tradewind.core import assets, callbacks, dags, loading, past, tasks
 from tradewind.core.questions import ClashFound
 from tradewind.core.world import Dag, Run, World
 from tradewind.model.records import RunRecord, TaskRecord
@@ -14,8 +14,9 @@ from tradewind.model.states import FAILED_STATES, RunState, RunType, TaskState
 
 def create(world: World, found: ClashFound) -> None:
     wanted = found.order.run
+    dag, takes_events = world.dags[wanted.dag_id], wanted.run_type in assets.RUN_TYPES.values()
     if wanted.run_type is RunType.SCHEDULED:
-        dags.pass_tick(world, world.dags[wanted.dag_id], wanted)
+        dags.pass_tick(world, dag, wanted)
         if found.run_id:
             world.changes.notices.append(
                 f"DAG {wanted.dag_id} gets no scheduled run for {wanted.logical_date}, "
@@ -27,6 +28,10 @@ def create(world: World, found: ClashFound) -> None:
         record = replace(wanted, id=next(world.ids), state=RunState.QUEUED, queued_at=world.now)
         world.changes.new_runs[record.id] = record
         take_up(world, record, [])
+        if takes_events:
+            assets.hand_over(world, dag, record)
+    elif takes_events:  # it is named after the present moment, so the next will do
+        world.timers.set(wanted.dag_id, world.now + timedelta.resolution)
 
 
 def take_up(world: World, record: RunRecord, task_records: list[TaskRecord]) -> None:

@@ -13,6 +13,7 @@ from tradewind.core.limits import UNLIMITED, Limit, Needs, ReadyQueue
 from tradewind.core.questions import Question
 from tradewind.core.timers import Timers
 from tradewind.core.trigger_rules import Tally
+from tradewind.model.assets import AssetKey, Heard
 from tradewind.model.records import UNMAPPED, DagRecord, Pool, RunRecord, TaskKey, TaskRecord
 from tradewind.model.spec import DagSpec, TaskSpec
 from tradewind.model.states import TaskState
@@ -33,6 +34,8 @@ class Dag:
     graph: Graph
     has_file: bool = True
     set_aside: str | None = None
+    listens_for: set[AssetKey] = field(default_factory=set)
+    heard: Heard = field(default_factory=Heard)
     runs: dict[int, Run] = field(default_factory=dict)
     running: int = 0
     due: list[tuple[datetime, int]] = field(default_factory=list)  # a heap of queued runs
@@ -114,6 +117,7 @@ class World:
     dags: dict[str, Dag] = field(default_factory=dict)
     runs: dict[int, Run] = field(default_factory=dict)
     attempts: dict[int, Task] = field(default_factory=dict)
+    listeners: dict[AssetKey, dict[Dag, None]] = field(default_factory=dict)
     pools: dict[str, Pool] = field(default_factory=dict)
     pool_limits: dict[str, Limit] = field(default_factory=dict)
     ready: ReadyQueue[Task] = field(default_factory=ReadyQueue)

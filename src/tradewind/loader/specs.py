@@ -10,10 +10,11 @@ from tradewind.loader import relatives
 from tradewind.loader.warnings import warnings_for
 from tradewind.model.schedule import Restriction
 from tradewind.model.spec import DagSpec, TaskSpec
-from tradewind.model.states import CallbackKind, TriggerRule
+from tradewind.model.states import TriggerRule
 from tradewind.model.text import storable
 from tradewind.operators.empty import EmptyOperator
 from tradewind.sdk.dag import DAG
+from tradewind.sdk.execution import callbacks
 from tradewind.sdk.node import AbstractOperator
 from tradewind.sdk.options import duration
 from tradewind.sdk.rules import Basis
@@ -40,7 +41,7 @@ def describe(dag: DAG, *, predates_3: Callable[[], bool] = lambda: False) -> Dag
         max_consecutive_failed_dag_runs=int(dag.max_consecutive_failed_dag_runs),
         dagrun_timeout=_seconds(dag.dagrun_timeout),
         fail_fast=bool(dag.fail_fast),
-        callbacks=_callbacks(dag),
+        callbacks=callbacks.kinds_of(dag),
         is_paused_upon_creation=_optional(bool, dag.is_paused_upon_creation),
         params=dag.params.to_json(),
         description=_optional(_text, dag.description),
@@ -61,7 +62,7 @@ def _describe_task(task: AbstractOperator, kin: relatives.Relatives) -> TaskSpec
         upstream=tuple(sorted(task.upstream_task_ids)),
         trigger_rule=TriggerRule[task.trigger_rule.upper()],
         is_empty=_is_empty(task),
-        callbacks=_callbacks(task),
+        callbacks=callbacks.kinds_of(task),
         retries=int(task.retries or 0),
         retry_delay=_seconds(task.retry_delay) or 0.0,
         retry_backoff=2.0 if backoff is True else float(backoff or 0),
@@ -108,10 +109,6 @@ def _is_empty(task: AbstractOperator) -> bool:
         return False
     hooks = task._pre_execute_hook or task._post_execute_hook
     return not (hooks or task.on_execute_callback or task.on_success_callback)
-
-
-def _callbacks(owner: DAG | AbstractOperator) -> tuple[CallbackKind, ...]:
-    return tuple(kind for kind in CallbackKind if getattr(owner, kind, None))
 
 
 def _optional(convert: Callable[[Any], T], value: object) -> T | None:

@@ -8,6 +8,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from tradewind.model.assets import Emission
 from tradewind.model.records import Pool, RunRecord
 from tradewind.model.report import Report
 from tradewind.model.states import TaskState
@@ -42,6 +43,18 @@ class CreateRun(Command, frozen=True):
     run: RunRecord
 
 
+class ClearRun(Command, frozen=True):
+    """Have a run begin again, whether or not it has ended."""
+
+    dag_id: str
+    run_id: str
+    conf: bytes | None = None  # in place of the one that it has
+
+
+class AddAssetEvent(Command, frozen=True):
+    emission: Emission
+
+
 class FailRun(Command, frozen=True):
     run: int
     reason: str
@@ -70,5 +83,13 @@ class DeletePool(Command, frozen=True):
     name: str
 
 
-AnyCommand = CreateRun | FailRun | MarkTask | SetPaused | SetPool | DeletePool
+AnyCommand = (
+    CreateRun | ClearRun | AddAssetEvent | FailRun | MarkTask | SetPaused | SetPool | DeletePool
+)
 Message = DagChanged | AttemptStarted | AttemptEnded | AnyCommand
+
+
+class Verdict(Struct, frozen=True):
+    """The scheduler's reply to a command."""
+
+    refusal: str | None

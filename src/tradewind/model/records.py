@@ -4,7 +4,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from tradewind.model.schedule import Rules
+from tradewind.model.schedule import Interval, Rules
 from tradewind.model.states import (
     AttemptKind,
     AttemptState,
@@ -37,6 +37,11 @@ class DagRecord(Struct, kw_only=True):
     next_run_after: datetime | None = None
     consecutive_failures: int = 0
     error: str | None = None  # why it is set aside
+
+    @property
+    def last_interval(self) -> Interval | None:
+        start, end = self.last_interval_start, self.last_interval_end
+        return Interval(start, end) if start and end else None
 
 
 class RunRecord(Struct, kw_only=True):
@@ -74,6 +79,7 @@ class TaskRecord(Struct, kw_only=True, gc=False):
     end_date: datetime | None = None
     map_length: int | None = None  # of its result, if another task is mapped over it
     skips: tuple[str, ...] = ()  # its decision as a branch or a short circuit
+    label: str | None = None  # its rendered `map_index_template`
     error: str | None = None
 
     @property

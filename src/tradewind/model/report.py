@@ -4,6 +4,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from tradewind.model.assets import Emission
 from tradewind.model.states import Outcome
 from tradewind.model.text import storable
 
@@ -18,6 +19,9 @@ class Report(Struct, frozen=True, omit_defaults=True):
     # mapped task, 1 if there is a result.
     map_length: int | None = None
     wake_at: datetime | None = None  # with RESCHEDULED
+    has_handoff: bool = False  # with RESCHEDULED: the next attempt goes on where this one paused
+    emissions: tuple[Emission, ...] = ()  # with SUCCESS
+    label: str | None = None  # its rendered `map_index_template`
     # Whether the task's own process ran the callbacks of this outcome. If not, a worker will.
     callbacks_ran: bool = False
     callback_error: str | None = None

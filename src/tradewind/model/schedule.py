@@ -104,6 +104,20 @@ class Events(Struct, frozen=True, tag=True):
     description: str | None = None
 
 
+class Custom(Struct, frozen=True, tag=True):
+    """A timetable class of the user's, and what it said when the parser last asked it."""
+
+    summary: str
+    after: Interval | None = None  # the last scheduled run at that time
+    upcoming: tuple[RunTimes | None, ...] = ()  # in order; None where it has no more
+    error: str | None = None  # what it raised in place of a further answer
+
+    def successors(self) -> dict[Interval | None, RunTimes | None]:
+        before = [self.after, *(times.interval for times in self.upcoming if times)]
+        return dict(zip(before, self.upcoming, strict=False))
+
+
 Schedule = (
     Never | Once | Continuous | CronInterval | CronTrigger | DeltaInterval | DeltaTrigger | Events
-)
+    | Custom
+)  # fmt: skip

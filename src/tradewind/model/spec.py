@@ -7,6 +7,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from tradewind.model.assets import AssetSpec, Condition, WatcherSpec
 from tradewind.model.schedule import Never, Restriction, Rules, Schedule
 from tradewind.model.states import CallbackKind, TriggerRule
 
@@ -41,6 +42,7 @@ class TaskSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     operator: str = ""
     line: int | None = None  # where the DAG file creates it
     owner: str = "airflow"
+    groups: tuple[str, ...] = ()  # the ids of those around it, innermost first
     upstream: tuple[str, ...] = ()
     trigger_rule: TriggerRule = TriggerRule.ALL_SUCCESS
     is_empty: bool = False  # it would do nothing, so it needs no process
@@ -85,6 +87,9 @@ class DagSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     rules: Rules = 3
     rules_guessed: bool = False  # from the import path, so to be pinned by the first scheduled run
     schedule: Schedule = Never()
+    awaits: Condition | None = None  # the asset events that call for a run, besides `schedule`
+    assets: tuple[AssetSpec, ...] = ()  # all that it names
+    watchers: tuple[WatcherSpec, ...] = ()
     restriction: Restriction = Restriction()
     timezone: str = "UTC"
 

@@ -36,6 +36,7 @@ class RunType(StrEnum):
     MANUAL = "manual"
     BACKFILL = "backfill"
     ASSET_TRIGGERED = "asset_triggered"
+    DATASET_TRIGGERED = "dataset_triggered"  # the same, on rule set 2
 
 
 class Presence(StrEnum):

@@ -21,6 +21,7 @@ _LONGEST_ARGUMENT = 32_000
 
 class _RunsBash(BaseOperator):
     template_fields: Collection[str] = ("bash_command", "env")
+    template_fields_renderers: Mapping[str, str] = {"bash_command": "bash", "env": "json"}
 
     def __init__(
         self,
@@ -105,6 +106,8 @@ class BashOperator(_RunsBash):
 
 class BashSensor(_RunsBash, BaseSensorOperator):
     """Waits until a command exits with 0. With `retry_exit_code`, any other code is a failure."""
+
+    _remembers_nothing = True
 
     def __init__(self, *, retry_exit_code: int | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)

@@ -1,6 +1,7 @@
 """`@task` and its kinds, `@setup` and `@teardown`."""
 
-from collections.abc import Callable, Collection
+import os
+from collections.abc import Callable, Collection, Mapping
 from pkgutil import resolve_name
 from typing import Any, ParamSpec, overload
 
@@ -15,22 +16,36 @@ from tradewind.operators.python import (
 from tradewind.sdk.callables import call_with_context
 from tradewind.sdk.context import Context
 from tradewind.sdk.decorators.task import DecoratedOperator, TaskFunction, task_decorator_factory
-from tradewind.sdk.exceptions import AirflowSkipException
+from tradewind.sdk.exceptions import AirflowFailException, AirflowSkipException
 from tradewind.sdk.operator import BaseOperator
 
 P = ParamSpec("P")
 Condition = Callable[[Context], object]
 
+_IN_OTHER_INTERPRETERS = "tradewind.operators.interpreters.decorated"
 
-class _PythonDecoratedOperator(PythonOperator):
+
+class _PythonDecoratedOperator(DecoratedOperator, PythonOperator):
     custom_operator_name = "@task"
+    template_fields: Collection[str] = PythonOperator.template_fields
+
+    def __init__(
+        self,
+        *,
+        python_callable: Callable[..., Any],
+        op_args: Collection[Any] | None = None,
+        op_kwargs: Mapping[str, Any] | None = None,
+        **kwargs: Any,
+    ) -> None:
+        call = {"python_callable": python_callable, "op_args": op_args, "op_kwargs": op_kwargs}
+        super().__init__(**call, kwargs_to_upstream=call, **kwargs)  # type: ignore[arg-type]
 
 
-class _BranchPythonDecoratedOperator(BranchPythonOperator):
+class _BranchPythonDecoratedOperator(_PythonDecoratedOperator, BranchPythonOperator):
     custom_operator_name = "@task.branch"
 
 
-class _ShortCircuitDecoratedOperator(ShortCircuitOperator):
+class _ShortCircuitDecoratedOperator(_PythonDecoratedOperator, ShortCircuitOperator):
     custom_operator_name = "@task.short_circuit"
 
 
@@ -53,20 +68,52 @@ class _BashDecoratedOperator(DecoratedOperator, BashOperator):
         return super().execute(context)
 
 
+class _StubOperator(DecoratedOperator):
+    custom_operator_name = "@task.stub"
+
+    def execute(self, context: Context) -> Any:
+        raise AirflowFailException(
+            f"Task {self.task_id!r} is a @task.stub, whose code Airflow leaves to a worker in "
+            "another language. Tradewind has no such worker. Start that program with @task.bash."
+        )
+
+
 class TaskKind:
     """Makes a function into a task, with or without arguments for its operator."""
 
-    def __init__(self, operator_class: type[BaseOperator]) -> None:
+    def __init__(self, operator_class: type[BaseOperator] | str) -> None:
+        """A class that few DAGs need is given by its path, and imported on first use."""
         self._operator_class = operator_class
 
     @overload
     def __call__(self, python_callable: Callable[P, Any], **kwargs: Any) -> TaskFunction[P]: ...
     @overload
     def __call__(self, **kwargs: Any) -> Callable[[Callable[P, Any]], TaskFunction[P]]: ...
-    def __call__(self, python_callable: Any = None, **kwargs: Any) -> Any:
+    def __call__(
+        self, python_callable: Any = None, multiple_outputs: bool | None = None, **kwargs: Any
+    ) -> Any:
+        kind = self._operator_class
         return task_decorator_factory(
-            python_callable, decorated_operator_class=self._operator_class, **kwargs
+            python_callable,
+            decorated_operator_class=resolve_name(kind) if isinstance(kind, str) else kind,
+            multiple_outputs=multiple_outputs,
+            **kwargs,
         )
+
+
+def external_python_task(
+    python: str | os.PathLike[str] | None = None,
+    python_callable: Callable[..., Any] | None = None,
+    multiple_outputs: bool | None = None,
+    **kwargs: Any,
+) -> Any:
+    """`@task.external_python`, whose first argument is the interpreter and not the function."""
+    if callable(python):
+        raise TypeError("Name the interpreter, as in @task.external_python(python='/path/python').")
+    if python is not None:  # or else `default_args` may have it
+        kwargs["python"] = python
+    kind = TaskKind(f"{_IN_OTHER_INTERPRETERS}:_PythonExternalDecoratedOperator")
+    return kind(python_callable=python_callable, multiple_outputs=multiple_outputs, **kwargs)
 
 
 class TaskDecorators(TaskKind):
@@ -77,6 +124,15 @@ class TaskDecorators(TaskKind):
     short_circuit = TaskKind(_ShortCircuitDecoratedOperator)
     sensor = TaskKind(DecoratedSensorOperator)
     bash = TaskKind(_BashDecoratedOperator)
+    stub = TaskKind(_StubOperator)
+    virtualenv = TaskKind(f"{_IN_OTHER_INTERPRETERS}:_PythonVirtualenvDecoratedOperator")
+    external_python = staticmethod(external_python_task)
+    branch_virtualenv = TaskKind(
+        f"{_IN_OTHER_INTERPRETERS}:_BranchPythonVirtualenvDecoratedOperator"
+    )
+    branch_external_python = TaskKind(
+        f"{_IN_OTHER_INTERPRETERS}:_BranchExternalPythonDecoratedOperator"
+    )
 
     def __init__(self) -> None:
         super().__init__(_PythonDecoratedOperator)
@@ -119,6 +175,13 @@ class TaskDecorators(TaskKind):
 
 
 task = TaskDecorators()
+
+# Each kind under the name that Airflow's module for it has.
+python_task, bash_task, sensor_task, stub_task = task.python, task.bash, task.sensor, task.stub
+branch_task, short_circuit_task = task.branch, task.short_circuit
+virtualenv_task, branch_virtualenv_task = task.virtualenv, task.branch_virtualenv
+branch_external_python_task = task.branch_external_python
+run_if, skip_if = task.run_if, task.skip_if
 
 
 def setup(function: Callable[P, Any]) -> TaskFunction[P]:

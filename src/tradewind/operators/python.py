@@ -4,9 +4,9 @@ import reprlib
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
-from tradewind.sdk.branching import BranchMixIn, SkipMixin
-from tradewind.sdk.callables import call_with_context, shape_of
-from tradewind.sdk.context import Context
+from tradewind.sdk.branching import BaseBranchOperator, Choice, SkipMixin
+from tradewind.sdk.callables import call_with_context, determine_kwargs, shape_of
+from tradewind.sdk.context import Context, get_current_context
 from tradewind.sdk.operator import BaseOperator
 from tradewind.sdk.sensor import BaseSensorOperator, PokeReturnValue
 
@@ -18,6 +18,11 @@ _LOGGED.maxlist = _LOGGED.maxtuple = _LOGGED.maxdict = _LOGGED.maxset = 30
 
 class _CallsAFunction(BaseOperator):
     template_fields: Collection[str] = ("templates_dict", "op_args", "op_kwargs")
+    template_fields_renderers: Mapping[str, str] = {
+        "templates_dict": "json",
+        "op_args": "py",
+        "op_kwargs": "py",
+    }
 
     def __init__(
         self,
@@ -40,14 +45,26 @@ class _CallsAFunction(BaseOperator):
         self.templates_dict = templates_dict
         super().__init__(**kwargs)
 
+    def determine_kwargs(self, context: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Those items of `context` that the function takes. `op_kwargs` are among them."""
+        return determine_kwargs(self.python_callable, self.op_args, context)
+
+    def _function(self, context: Context) -> Callable[..., Any]:
+        return self.python_callable
+
     def _call_function(self, context: Context) -> Any:
         context = Context.of(context)
         context["templates_dict"] = self.templates_dict
-        return call_with_context(self.python_callable, self.op_args, self.op_kwargs, context)
+        function, kwargs = self._function(context), self.op_kwargs
+        if type(self).determine_kwargs is not _CallsAFunction.determine_kwargs:
+            kwargs, context = self.determine_kwargs(context | kwargs), Context()
+        return call_with_context(function, self.op_args, kwargs, context)
 
 
 class PythonOperator(_CallsAFunction):
     """Calls `python_callable` with `op_args`, `op_kwargs` and the parts of the context it names."""
+
+    __context: Context | None = None  # stays so if a subclass replaces `execute`
 
     def __init__(
         self,
@@ -68,14 +85,17 @@ class PythonOperator(_CallsAFunction):
         return value
 
     def execute_callable(self) -> Any:
-        return self._call_function(self.__context)
+        return self._call_function(
+            get_current_context() if self.__context is None else self.__context
+        )
 
 
-class BranchPythonOperator(PythonOperator, BranchMixIn):
+class BranchPythonOperator(BaseBranchOperator, PythonOperator):
     """Follows the tasks or groups whose ids the function returns, and skips the other branches."""
 
-    def execute(self, context: Context) -> Any:
-        return self.do_branch(context, super().execute(context))
+    def choose_branch(self, context: Context) -> Choice:
+        choice: Choice = super(BaseBranchOperator, self).execute(context)
+        return choice
 
 
 class ShortCircuitOperator(PythonOperator, SkipMixin):
@@ -100,6 +120,8 @@ class ShortCircuitOperator(PythonOperator, SkipMixin):
 
 class PythonSensor(_CallsAFunction, BaseSensorOperator):
     """Waits until the function returns something true."""
+
+    _remembers_nothing = True
 
     def poke(self, context: Context) -> PokeReturnValue:
         answer = self._call_function(context)

@@ -9,8 +9,12 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
-from tradewind.model.records import UNMAPPED, RunRecord, TaskRecord
+from tradewind.model.assets import AssetEventRecord, AssetKey, AssetSpec
+from tradewind.model.events import AddAssetEvent, ClearRun, CreateRun, Verdict
+from tradewind.model.prompts import Prompt, Response
+from tradewind.model.records import UNMAPPED, DagRecord, RunRecord, TaskKey, TaskRecord
 from tradewind.model.schedule import Rules
+from tradewind.model.spec import DagSpec
 from tradewind.model.states import RunState, RunType
 
 Reply = TypeVar("Reply")
@@ -91,6 +95,97 @@ class FindTasks(Request[list[TaskRecord]], frozen=True, kw_only=True):
     dag_id: str
     run_id: str
     task_ids: tuple[str, ...] | None = None
+
+
+class StateRow(Struct, frozen=True):
+    run_id: str
+    task_id: str | None  # None for the run itself
+    state: str | None
+
+
+class FindStates(Request[list[StateRow]], frozen=True, kw_only=True):
+    """The states of the runs that have one of these ids or dates, or of some tasks in them."""
+
+    dag_id: str
+    run_ids: tuple[str, ...] = ()
+    logical_dates: tuple[datetime, ...] = ()
+    task_ids: tuple[str, ...] = ()
+    asker: int = 0  # a run. Only a test run sees other test runs.
+
+
+class FoundDag(Struct, frozen=True):
+    record: DagRecord
+    spec: DagSpec
+
+
+class GetDag(Request[FoundDag | None], frozen=True, kw_only=True):
+    dag_id: str
+
+
+class Order(Request[None], frozen=True, kw_only=True):
+    """Leave a command for the scheduler. `GetVerdict` tells what came of it."""
+
+    command: CreateRun | ClearRun | AddAssetEvent
+
+
+class GetVerdict(Request[Verdict | None], frozen=True, kw_only=True):
+    """None until the scheduler has read the command."""
+
+    key: str
+
+
+class FindAsset(Request[AssetSpec | None], frozen=True, kw_only=True):
+    """An asset that some DAG names, by its name or its URI."""
+
+    key: AssetKey
+
+
+class FindAssetEvents(Request[list[AssetEventRecord]], frozen=True, kw_only=True):
+    key: AssetKey | None = None
+    after: datetime | None = None  # both inclusive
+    before: datetime | None = None
+    ascending: bool = True
+    limit: int | None = None
+    asker: int = 0  # a run. Only a test run sees the events of test runs.
+
+
+class GetTriggeringEvents(Request[list[AssetEventRecord]], frozen=True, kw_only=True):
+    dag_id: str
+    run: int
+
+
+class StateOwner(Struct, frozen=True):
+    """A task in a run or, without a run, an asset."""
+
+    name: str
+    run: int = 0
+    map_index: int = UNMAPPED
+
+
+class GetState(Request[bytes | None], frozen=True, kw_only=True):
+    owner: StateOwner
+    key: str
+
+
+class SetState(Request[None], frozen=True, kw_only=True):
+    """Store a value, or delete it if `value` is None. Without a key, delete all of the owner's."""
+
+    owner: StateOwner
+    key: str | None = None
+    value: bytes | None = None
+    expires: datetime | None = None
+
+
+class PutPrompt(Request[None], frozen=True, kw_only=True):
+    task: TaskKey
+    prompt: Prompt
+
+
+class GetResponse(Request[Response | None], frozen=True, kw_only=True):
+    """`otherwise` becomes the response, unless a person has given one."""
+
+    task: TaskKey
+    otherwise: Response | None = None
 
 
 class GetPinnedRules(Request[dict[str, Rules]], frozen=True, kw_only=True):

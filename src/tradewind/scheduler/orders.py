@@ -6,11 +6,12 @@ import uuid
 from msgspec.structs import replace
 
 from tradewind.model.errors import TradewindError
-from tradewind.model.events import AnyCommand
+from tradewind.model.events import AnyCommand, Verdict
 from tradewind.model.records import MAIN_SHARD
+from tradewind.protocol.requests import Order, Reply, Request
 from tradewind.scheduler.leadership import Leadership
 from tradewind.scheduler.shards import MainShard, lease_of
-from tradewind.store import inbox, leases
+from tradewind.store import inbox, leases, requests
 from tradewind.store.database import Database
 from tradewind.store.hints import Hint
 
@@ -32,7 +33,15 @@ def send(database: Database, *commands: AnyCommand) -> None:
         raise Refused(refusal)
 
 
-def _await_reply(database: Database, key: str) -> inbox.Reply:
+def answer(database: Database, request: Request[Reply]) -> Reply:
+    """Answer a request of code under test, whose orders no scheduler may be there to read."""
+    reply = requests.answer(database, request)
+    if isinstance(request, Order):
+        _await_reply(database, request.command.key)
+    return reply
+
+
+def _await_reply(database: Database, key: str) -> Verdict:
     began = time.monotonic()
     while True:
         with database.read() as connection:

@@ -13,7 +13,7 @@ from tradewind.model.records import MAIN_SHARD, DagRecord, Pool
 from tradewind.model.schedule import Never
 from tradewind.model.spec import DagSpec
 from tradewind.model.states import Presence
-from tradewind.store import dags, pools
+from tradewind.store import assets, dags, pools
 
 
 def lease_of(shard: str) -> str:
@@ -43,7 +43,13 @@ class MainShard:
     def dag(self, connection: Connection, dag_id: str) -> DagLoaded:
         if not (stored := dags.get(connection, dag_id)):
             raise LookupError(f"there is no DAG {dag_id!r}")
-        return DagLoaded(stored.record, stored.spec, stored.presence is Presence.PRESENT)
+        return DagLoaded(
+            stored.record,
+            stored.spec,
+            has_file=stored.presence is Presence.PRESENT,
+            is_removed=stored.presence is Presence.REMOVED,
+            heard=assets.heard(connection, dag_id) if stored.spec.awaits else None,
+        )
 
 
 @dataclass(frozen=True)
@@ -68,6 +74,7 @@ class TrialShard:
         spec = replace(
             self.spec,
             schedule=Never(),
+            awaits=None,
             max_active_runs=1,
             max_active_tasks=max(self.spec.max_active_tasks, 1),
             max_consecutive_failed_dag_runs=0,

@@ -19,6 +19,8 @@ from tradewind.core.questions import (
     ClashFound,
     FindClash,
     FindPast,
+    FindToClear,
+    FoundToClear,
     LoadRun,
     Question,
     Revoke,
@@ -164,6 +166,9 @@ class Term:
                     return runs.load(connection, run)
             case FindClash(order):
                 return ClashFound(order, runs.clash(connection, self._shard_name, order.run))
+            case FindToClear(wanted):
+                found = runs.id_in(connection, self._shard_name, wanted.dag_id, wanted.run_id)
+                return FoundToClear(wanted, runs.load(connection, found) if found else None)
             case FindPast():
                 return runs.past(connection, self._shard_name, question)
             case Revoke(attempt):

@@ -13,19 +13,20 @@ from tradewind.sdk import values
 from tradewind.sdk.exceptions import AirflowFailException
 
 if TYPE_CHECKING:
-    from tradewind.sdk.dag import DAG
+    from tradewind.sdk.execution.task_instance import TaskInstance
 
 RETURN_KEY = "return_value"
 _PAGE = 500
 
 
-def pack(key: str, value: Any, dag: "DAG | None") -> bytes:
+def pack(key: str, value: Any, ti: "TaskInstance") -> bytes:
     """The bytes to store under `key`, or a refusal that no retry would change."""
     if not isinstance(key, str) or not 0 < len(key) <= MAX_ID_LENGTH or storable(key) != key:
         raise AirflowFailException(
             f"An XCom's key must be printable text of 1 to {MAX_ID_LENGTH} characters, "
             f"not {storable(repr(key), 80)}."
         )
+    dag = ti.dag_run.dag
     data = values.encode(value, inner_tuples=dag is None or dag.airflow_rules == 3)
     if len(data) > (limit := dag._max_xcom_bytes if dag else settings.MAX_XCOM_BYTES.get()):
         raise AirflowFailException(

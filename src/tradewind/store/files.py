@@ -19,7 +19,7 @@ from tradewind.model.events import DagChanged
 from tradewind.model.records import MAIN_SHARD
 from tradewind.model.spec import DagSpec, ImportProblem
 from tradewind.model.states import Presence
-from tradewind.store import inbox
+from tradewind.store import assets, inbox
 from tradewind.store.tables import dag, dag_version, file, source
 from tradewind.store.upsert import upsert
 
@@ -143,6 +143,7 @@ def _put_dag(connection: Connection, spec: DagSpec, path: str, digest: str, now:
         connection.execute(dag.update().where(this), new)
     else:
         return False
+    assets.declare(connection, spec.dag_id, spec.assets)
     version = {"dag_id": spec.dag_id, "version": spec.version()}
     if not connection.execute(sa.select(dag_version.c.version).filter_by(**version)).first():
         details = {"spec": encoded, "source": digest, "created_at": now}

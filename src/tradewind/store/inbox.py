@@ -8,7 +8,7 @@ import msgspec
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from tradewind.model.events import FORMAT, Message
+from tradewind.model.events import FORMAT, Message, Verdict
 from tradewind.model.text import storable
 from tradewind.store.tables import inbox, reply
 
@@ -37,10 +37,6 @@ class Letter(NamedTuple):
         return _decoder.decode(self.body)
 
 
-class Reply(NamedTuple):
-    refusal: str | None
-
-
 def post(
     connection: Connection, shard: str, messages: Iterable[tuple[Message, int | None]]
 ) -> None:
@@ -62,9 +58,9 @@ def delete(connection: Connection, letters: Sequence[Letter]) -> None:
         connection.execute(_DELETE, {"ids": [letter.id for letter in letters]})
 
 
-def find_reply(connection: Connection, key: str) -> Reply | None:
+def find_reply(connection: Connection, key: str) -> Verdict | None:
     row = connection.execute(sa.select(reply.c.refusal).where(reply.c.key == key)).first()
-    return row and Reply(row.refusal)
+    return row and Verdict(row.refusal)
 
 
 def add_replies(connection: Connection, refusals: Mapping[str, str | None]) -> None:

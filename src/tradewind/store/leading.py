@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from tradewind.core.changes import Changes
 from tradewind.model.records import MAIN_SHARD, TaskKey
 from tradewind.model.states import FINISHED_STATES, RunState, TaskState
-from tradewind.store import attempts, inbox, pools, tables
+from tradewind.store import assets, attempts, inbox, pools, tables
 from tradewind.store.tables import attempt, dag, run, task, xcom
 
 SET_ASIDE = "set_aside"
@@ -47,6 +47,7 @@ def write(connection: Connection, shard: str, changes: Changes) -> None:
     _update(connection, _UPDATE_TASK, _TASK_KEY, changes.tasks.values())
     _delete(connection, _DELETE_XCOMS, changes.cleared_xcoms)
     attempts.offer(connection, shard, changes.attempts)
+    assets.write(connection, shard, changes)
     inbox.add_replies(connection, changes.replies)
 
 
@@ -78,7 +79,8 @@ def delete_runs(connection: Connection, shard: str, dag_id: str) -> Sequence[str
     mine = (run.c.dag_id == dag_id) & (run.c.shard == shard)
     names = connection.scalars(sa.select(run.c.run_id).where(mine)).all()
     silence(connection, shard)
-    for table in (xcom, attempt, task):
+    connection.execute(tables.asset_event.delete().filter_by(shard=shard, dag_id=dag_id))
+    for table in (xcom, tables.state, tables.prompt, attempt, task):
         connection.execute(table.delete().where(table.c.run.in_(sa.select(run.c.id).where(mine))))
     connection.execute(run.delete().where(mine))
     return names

@@ -5,24 +5,37 @@ from typing import Any, cast
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
+from tradewind.model.records import MAIN_SHARD
 from tradewind.model.spec import MAX_ID_LENGTH
+from tradewind.model.states import Presence
 from tradewind.model.text import storable
 from tradewind.protocol import requests
 from tradewind.protocol.requests import Reply, Request
 from tradewind.protocol.runtime import RequestFailed
-from tradewind.store import dags, runs, variables, xcoms
+from tradewind.store import assets, dags, inbox, prompts, runs, state, variables, xcoms
 from tradewind.store.database import Database
+from tradewind.store.hints import Hint
+
+_WRITING = (
+    requests.Order,
+    requests.PutPrompt,
+    requests.SetState,
+    requests.SetVariable,
+    requests.SetXCom,
+)
 
 
 def answer(database: Database, request: Request[Reply]) -> Reply:
     """Every request may be repeated, so a caller can retry after `Unavailable`."""
-    writes = isinstance(request, requests.SetXCom | requests.SetVariable)
     try:
-        with database.write() if writes else database.read() as connection:
-            return cast(Reply, _answer(connection, request))
+        with database.write() if _writes(request) else database.read() as connection:
+            reply = _answer(connection, request)
     except sa.exc.StatementError as error:
         name = type(request).__name__
         raise RequestFailed(f"The database refused {name}: {error.orig}") from None
+    if isinstance(request, requests.Order):
+        Hint(database, "scheduler").send()
+    return cast(Reply, reply)
 
 
 def check_key(kind: str, key: str) -> None:
@@ -31,6 +44,12 @@ def check_key(kind: str, key: str) -> None:
             f"{kind} key {storable(key, 60)!r} cannot be stored. "
             f"Use 1 to {MAX_ID_LENGTH} characters of text, without NUL."
         )
+
+
+def _writes(request: Request[Any]) -> bool:
+    if isinstance(request, requests.GetResponse):
+        return request.otherwise is not None
+    return isinstance(request, _WRITING)
 
 
 def _answer(connection: Connection, request: Request[Any]) -> object:
@@ -53,6 +72,34 @@ def _answer(connection: Connection, request: Request[Any]) -> object:
         case requests.FindTasks():
             run = runs.named(connection, request.dag_id, request.run_id)
             return runs.tasks_of(connection, run.id, request.task_ids) if run else []
+        case requests.FindStates():
+            return runs.states(connection, request)
+        case requests.GetDag():
+            stored = dags.get(connection, storable(request.dag_id))
+            is_listed = stored and stored.presence is not Presence.REMOVED
+            return requests.FoundDag(*stored[:2]) if stored and is_listed else None
+        case requests.Order():
+            inbox.post(connection, MAIN_SHARD, [(request.command, None)])
+        case requests.GetVerdict():
+            return inbox.find_reply(connection, request.key)
+        case requests.FindAsset():
+            return assets.find(connection, request.key)
+        case requests.FindAssetEvents():
+            return assets.events(connection, request)
+        case requests.GetTriggeringEvents():
+            return assets.taken_by(connection, request.dag_id, request.run)
+        case requests.GetState():
+            return state.get(connection, request)
+        case requests.SetState():
+            if request.key is not None:
+                check_key("State", request.key)
+            state.put(connection, request)
+        case requests.PutPrompt():
+            prompts.put(connection, request.task, request.prompt)
+        case requests.GetResponse():
+            if request.otherwise:
+                prompts.respond(connection, request.task, request.otherwise)
+            return prompts.response_to(connection, request.task)
         case requests.GetPinnedRules():
             return dags.pinned_rules(connection)
         case _:

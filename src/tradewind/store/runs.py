@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from tradewind.core.questions import FindPast, PastFound, RunLoaded
 from tradewind.model.records import MAIN_SHARD, RunRecord, TaskRecord
 from tradewind.model.states import RunState, RunType, TaskState
-from tradewind.protocol.requests import FindRuns
+from tradewind.protocol.requests import FindRuns, FindStates, StateRow
 from tradewind.store.tables import as_record, run, task
 
 _UNFINISHED = run.c.state.in_([RunState.QUEUED, RunState.RUNNING])
@@ -36,6 +36,17 @@ def load(connection: Connection, run_id: int) -> RunLoaded:
 def named(connection: Connection, dag_id: str, run_id: str) -> RunRecord | None:
     found = _records(connection, _of_dag(dag_id).where(run.c.run_id == run_id))
     return found[0] if found else None
+
+
+def id_in(connection: Connection, shard: str, dag_id: str, run_id: str) -> int | None:
+    query = sa.select(run.c.id).filter_by(shard=shard, dag_id=dag_id, run_id=run_id)
+    found: int | None = connection.scalar(query)
+    return found
+
+
+def is_test(connection: Connection, run_id: int) -> bool:
+    """Under `tasks test` the run is not stored at all."""
+    return bool(connection.scalar(sa.select(run.c.shard).filter_by(id=run_id)) != MAIN_SHARD)
 
 
 def dated(connection: Connection, dag_id: str, logical_date: datetime) -> RunRecord | None:
@@ -88,6 +99,19 @@ def find(connection: Connection, request: FindRuns) -> list[RunRecord]:
     if request.run_type:
         query = query.where(run.c.run_type == request.run_type)
     return _records(connection, query)
+
+
+def states(connection: Connection, request: FindStates) -> list[StateRow]:
+    dated: sa.ColumnElement[bool] = run.c.logical_date.in_(request.logical_dates)
+    if not is_test(connection, request.asker):
+        dated &= run.c.shard == MAIN_SHARD
+    query = sa.select(run.c.run_id, sa.null(), run.c.state)
+    if request.task_ids:
+        query = sa.select(run.c.run_id, task.c.task_id, task.c.state).join(
+            task, (task.c.run == run.c.id) & task.c.task_id.in_(request.task_ids)
+        )
+    query = query.where(run.c.dag_id == request.dag_id, dated | run.c.run_id.in_(request.run_ids))
+    return [StateRow(*row) for row in connection.execute(query.distinct())]
 
 
 def tasks_of(

@@ -7,6 +7,7 @@ import msgspec
 import sqlalchemy as sa
 from sqlalchemy import Boolean, Column, Double, Index, Integer, LargeBinary, String, Table, Text
 
+from tradewind.model.assets import MAX_ASSET_NAME_BYTES
 from tradewind.model.spec import MAX_ID_LENGTH
 
 T = TypeVar("T")
@@ -47,6 +48,7 @@ Name = String(MAX_ID_LENGTH)
 Word = String(32)
 Digest = String(64)
 FilePath = String(LONGEST_PATH)
+AssetName = String(MAX_ASSET_NAME_BYTES)
 
 metadata = sa.MetaData()
 
@@ -176,6 +178,7 @@ task = Table(
     Column("end_date", Moment),
     Column("map_length", Integer),
     Column("skips", Names),
+    Column("label", Text),
     Column("error", Text),
 )
 
@@ -244,4 +247,69 @@ pool = Table(
     required("slots", Integer),
     required("description", Text),
     required("include_deferred", Boolean),
+)
+
+# What each DAG's file says of the assets that it names.
+asset = Table(
+    "tw_asset",
+    metadata,
+    required("dag_id", Name),
+    required("name", AssetName),
+    required("uri", AssetName),
+    required("asset_group", AssetName),
+    required("extra", Text),
+    Index("tw_asset_dag", "dag_id"),
+)
+
+asset_event = Table(
+    "tw_asset_event",
+    metadata,
+    Column("id", Id, primary_key=True, autoincrement=False),
+    required("shard", Name),
+    required("at", Moment),
+    required("name", AssetName),
+    required("uri", AssetName),
+    required("asset_group", AssetName),
+    required("asset_extra", Text),
+    Column("alias", AssetName),
+    required("extra", Text),
+    Column("dag_id", Name),
+    Column("run_id", Name),
+    Column("task_id", Name),
+    required("map_index", Integer),
+    Column("data_interval_start", Moment),
+    Column("data_interval_end", Moment),
+    Index("tw_asset_event_name", "name", "at"),
+    Index("tw_asset_event_uri", "uri", "at"),
+    Index("tw_asset_event_alias", "alias", "at"),
+)
+
+delivery = Table(
+    "tw_delivery",
+    metadata,
+    Column("event", Id, primary_key=True),
+    Column("dag_id", Name, primary_key=True),
+    Column("run", Id),  # which has taken the event
+    Index("tw_delivery_run", "dag_id", "run"),
+)
+
+state = Table(
+    "tw_state",
+    metadata,
+    Column("run", Id, primary_key=True),
+    Column("owner", Name, primary_key=True),
+    Column("map_index", Integer, primary_key=True),
+    Column("key", Name, primary_key=True),
+    required("value", LargeBinary),
+    Column("expires", Moment),
+)
+
+prompt = Table(
+    "tw_prompt",
+    metadata,
+    Column("run", Id, primary_key=True),
+    Column("task_id", Name, primary_key=True),
+    Column("map_index", Integer, primary_key=True),
+    required("prompt", LargeBinary),
+    Column("response", LargeBinary),
 )

@@ -13,6 +13,7 @@ from tradewind.model.schedule import (
     Continuous,
     CronInterval,
     CronTrigger,
+    Custom,
     DeltaInterval,
     DeltaTrigger,
     Events,
@@ -23,6 +24,7 @@ from tradewind.model.schedule import (
 from tradewind.timetables.base import InvalidSchedule, Timetable
 from tradewind.timetables.by_cron import ByCronInterval, ByCronTrigger
 from tradewind.timetables.by_delta import ByDeltaInterval, ByDeltaTrigger
+from tradewind.timetables.custom import Foretold
 from tradewind.timetables.irregular import AtEvents, BackToBack, OnlyOnce, Unscheduled
 from tradewind.timetables.run_ids import run_id_for, scheduled_run_id
 
@@ -55,3 +57,5 @@ def _timetable_for(encoded: bytes) -> Timetable:
             return ByDeltaTrigger(schedule)
         case Events():
             return AtEvents(schedule)
+        case Custom():
+            return Foretold(schedule)

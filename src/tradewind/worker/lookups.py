@@ -15,18 +15,19 @@ from tradewind.store.database import Database, Unavailable
 
 A = TypeVar("A")
 T = TypeVar("T")
+Answerer = Callable[[Database, Request[Any]], object]
 
 PATIENCE = 600.0
 _RETRY_DELAY = 0.5
 
 
 class Lookups:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, answer: Answerer = requests.answer) -> None:
+        self._database, self._answer = database, answer
 
     async def answer(self, request: Request[Any]) -> wire.Answer:
         try:
-            return wire.answered(await _patiently(lambda: requests.answer(self._database, request)))
+            return wire.answered(await _patiently(lambda: self._answer(self._database, request)))
         except (RequestFailed, Unavailable) as error:
             return wire.refused(error)
 

@@ -20,7 +20,7 @@ from tradewind.model.states import AttemptKind
 from tradewind.protocol.launch import Launch
 from tradewind.store.attempts import Errands
 from tradewind.worker.ledger import Ledger, Post
-from tradewind.worker.lookups import Lookups
+from tradewind.worker.lookups import Answerer, Lookups
 from tradewind.worker.spool import Spool
 from tradewind.worker.supervision import Supervision, Workshop
 from tradewind.worker.templates import Templates
@@ -46,6 +46,7 @@ class Trial(NamedTuple):
     path: str
     source: bytes
     echo: Callable[[Launch, bytes], None]
+    answer: Answerer
 
 
 class Worker:
@@ -53,7 +54,8 @@ class Worker:
         self._loop = asyncio.get_running_loop()
         self._loop.set_default_executor(ThreadPoolExecutor(_LOOKUP_THREADS))
         self._trial = trial
-        spool, lookups = Spool(spool_folder), Lookups(post.database)
+        spool = Spool(spool_folder)
+        lookups = Lookups(post.database, trial.answer) if trial else Lookups(post.database)
         templates = Templates(spool.scope, lookups, trial.source if trial else None)
         self._workshop = Workshop(spool, templates, lookups)
         self._ledger = Ledger(post, spool, self._deliver)

@@ -1,6 +1,9 @@
 """Calling the callbacks of tasks and runs."""
 
 import logging
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import partial
 
 from tradewind.model.report import Report
 from tradewind.model.states import CallbackKind, Outcome, TaskState
@@ -12,6 +15,7 @@ from tradewind.sdk.exceptions import AirflowException
 from tradewind.sdk.execution.context import build_context
 from tradewind.sdk.execution.dag_run import DagRun
 from tradewind.sdk.execution.task_instance import TaskInstance
+from tradewind.sdk.node import AbstractOperator
 from tradewind.sdk.options import Callbacks, as_list
 from tradewind.sdk.timezone import utcnow
 
@@ -36,6 +40,25 @@ def call_each(name: str, callbacks: Callbacks, context: Context) -> str | None:
                 log.error("%s failed.\n%s", name, tracebacks.users_traceback(error))
                 errors.append(tracebacks.summary(error))
     return errors[0] if errors else None
+
+
+def kinds_of(owner: DAG | AbstractOperator) -> tuple[CallbackKind, ...]:
+    """The changes of state after which there is something to call."""
+    return tuple(kind for kind in CallbackKind if getattr(owner, kind, None))
+
+
+def before_execute(context: Context) -> None:
+    if callbacks := context["ti"].task.on_execute_callback:
+        call_each("on_execute_callback", callbacks, context)
+
+
+def after_task(kind: CallbackKind, context: Context) -> Callable[[], str | None] | None:
+    """What a task's own process is to call, once its result is safe."""
+    ti = context["ti"]
+    if not (callbacks := getattr(ti.task, kind, None)):
+        return None
+    ti.state, ti.end_date = STATE_BEFORE[kind], datetime.now(UTC)
+    return partial(call_each, kind, callbacks, context)
 
 
 def run_callback(dag: DAG, launch: Launch) -> Result:

@@ -5,7 +5,6 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from functools import partial
 from typing import Any, NamedTuple
 
 from tradewind.config import settings
@@ -29,7 +28,7 @@ from tradewind.sdk.exceptions import (
     TaskDeferralTimeout,
     TaskDeferred,
 )
-from tradewind.sdk.execution.callbacks import STATE_BEFORE, call_each
+from tradewind.sdk.execution import callbacks
 from tradewind.sdk.execution.context import build_context, context_to_airflow_vars
 from tradewind.sdk.execution.dag_run import DagRun
 from tradewind.sdk.execution.handoff import Handoff
@@ -111,8 +110,7 @@ class _Attempt:
         if task._pre_execute_hook:
             task._pre_execute_hook(context)
         task.pre_execute(context)
-        if task.on_execute_callback:
-            call_each("on_execute_callback", task.on_execute_callback, context)
+        callbacks.before_execute(context)
         self.executing = task
         with self._deadline(task):
             value = self._execute(task)
@@ -165,7 +163,7 @@ class _Attempt:
         if value is not None:
             parts = _outputs(value) if task.multiple_outputs else {}
             self.ti.returned = {
-                key: xcoms.pack(key, part, self.dag)
+                key: xcoms.pack(key, part, self.ti)
                 for key, part in {**parts, xcoms.RETURN_KEY: value}.items()
             }
         return map_length
@@ -197,10 +195,7 @@ class _Attempt:
             return None
         retrying = report.outcome is Outcome.FAILED and self.ti.is_eligible_to_retry()
         kind = CallbackKind.RETRY if retrying else _CALLBACK_OF.get(report.outcome)
-        if kind is None or not (callbacks := getattr(self.ti.task, kind, None)):
-            return None
-        self.ti.state, self.ti.end_date = STATE_BEFORE[kind], datetime.now(UTC)
-        return partial(call_each, kind, callbacks, self.context)
+        return callbacks.after_task(kind, self.context) if kind else None
 
 
 _CALLBACK_OF = {

@@ -164,7 +164,7 @@ class TaskInstance:
             self.skips.update(task_ids)
 
     def xcom_push(self, key: str, value: Any) -> None:
-        data = xcoms.pack(key, value, self.dag_run.dag)
+        data = xcoms.pack(key, value, self)
         ask(
             SetXCom(
                 dag_id=self.dag_id,

@@ -13,6 +13,7 @@ down_revision = None
 Id = sa.BigInteger().with_variant(Integer, "sqlite")
 Moment = sa.DateTime(timezone=True)
 Name, Word, Digest, FilePath = String(250), String(32), String(64), String(750)
+AssetName = String(1500)
 
 
 def required(name: str, kind: Any) -> Column[Any]:
@@ -122,6 +123,7 @@ def upgrade() -> None:
         Column("end_date", Moment),
         Column("map_length", Integer),
         Column("skips", Text),
+        Column("label", Text),
         Column("error", Text),
     )
     op.create_table(
@@ -178,4 +180,58 @@ def upgrade() -> None:
         required("slots", Integer),
         required("description", Text),
         required("include_deferred", Boolean),
+    )
+    op.create_table(
+        "tw_asset",
+        required("dag_id", Name),
+        required("name", AssetName),
+        required("uri", AssetName),
+        required("asset_group", AssetName),
+        required("extra", Text),
+        Index("tw_asset_dag", "dag_id"),
+    )
+    op.create_table(
+        "tw_asset_event",
+        Column("id", Id, primary_key=True, autoincrement=False),
+        required("shard", Name),
+        required("at", Moment),
+        required("name", AssetName),
+        required("uri", AssetName),
+        required("asset_group", AssetName),
+        required("asset_extra", Text),
+        Column("alias", AssetName),
+        required("extra", Text),
+        Column("dag_id", Name),
+        Column("run_id", Name),
+        Column("task_id", Name),
+        required("map_index", Integer),
+        Column("data_interval_start", Moment),
+        Column("data_interval_end", Moment),
+        Index("tw_asset_event_name", "name", "at"),
+        Index("tw_asset_event_uri", "uri", "at"),
+        Index("tw_asset_event_alias", "alias", "at"),
+    )
+    op.create_table(
+        "tw_delivery",
+        Column("event", Id, primary_key=True),
+        Column("dag_id", Name, primary_key=True),
+        Column("run", Id),
+        Index("tw_delivery_run", "dag_id", "run"),
+    )
+    op.create_table(
+        "tw_state",
+        Column("run", Id, primary_key=True),
+        Column("owner", Name, primary_key=True),
+        Column("map_index", Integer, primary_key=True),
+        Column("key", Name, primary_key=True),
+        required("value", LargeBinary),
+        Column("expires", Moment),
+    )
+    op.create_table(
+        "tw_prompt",
+        Column("run", Id, primary_key=True),
+        Column("task_id", Name, primary_key=True),
+        Column("map_index", Integer, primary_key=True),
+        required("prompt", LargeBinary),
+        Column("response", LargeBinary),
     )

@@ -1,0 +1,95 @@
+"""Assets, their events, and the delivery of those to the DAGs that listen."""
+
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+from msgspec.structs import asdict
+from sqlalchemy import Connection
+
+from tradewind.core.changes import Changes
+from tradewind.model.assets import AssetEventRecord, AssetKey, AssetSpec, Heard, keys_of
+from tradewind.model.records import MAIN_SHARD
+from tradewind.model.states import Presence
+from tradewind.protocol.requests import FindAssetEvents
+from tradewind.store import runs
+from tradewind.store.tables import as_record, asset, asset_event, dag, delivery
+
+_ASSETS = (
+    sa.select(asset.c.name, asset.c.uri, asset.c.asset_group, asset.c.extra)
+    .join(dag, dag.c.dag_id == asset.c.dag_id)
+    .where(dag.c.presence != Presence.REMOVED)
+    .order_by(asset.c.name, asset.c.dag_id)
+)
+_DELIVERED = asset_event.join(delivery, delivery.c.event == asset_event.c.id)
+
+
+def declare(connection: Connection, dag_id: str, assets: Sequence[AssetSpec]) -> None:
+    connection.execute(asset.delete().where(asset.c.dag_id == dag_id))
+    rows = [
+        {"dag_id": dag_id, "name": a.name, "uri": a.uri, "asset_group": a.group, "extra": a.extra}
+        for a in assets
+    ]
+    if rows:
+        connection.execute(asset.insert(), rows)
+
+
+def declared(connection: Connection) -> list[AssetSpec]:
+    return list({row.uri: AssetSpec(*row) for row in connection.execute(_ASSETS)}.values())
+
+
+def find(connection: Connection, key: AssetKey) -> AssetSpec | None:
+    row = connection.execute(_ASSETS.where(asset.c[key.by] == key.value)).first()
+    return row and AssetSpec(*row)
+
+
+def write(connection: Connection, shard: str, changes: Changes) -> None:
+    # Takers first: what is delivered in these same changes came after them.
+    for dag_id, run in changes.takers.items():
+        waiting = delivery.update().where(delivery.c.dag_id == dag_id, delivery.c.run.is_(None))
+        connection.execute(waiting.values(run=run))
+    if changes.asset_events:
+        rows = [asdict(event) | {"shard": shard} for event in changes.asset_events]
+        connection.execute(asset_event.insert(), rows)
+    if changes.deliveries:
+        rows = [{"event": event, "dag_id": dag_id} for event, dag_id in changes.deliveries]
+        connection.execute(delivery.insert(), rows)
+
+
+def heard(connection: Connection, dag_id: str) -> Heard:
+    event = asset_event.c
+    span = sa.func.min(event.data_interval_start), sa.func.max(event.data_interval_end)
+    query = (
+        sa.select(event.name, event.uri, event.alias, *span)
+        .select_from(_DELIVERED)
+        .where(delivery.c.dag_id == dag_id, delivery.c.run.is_(None))
+        .group_by(event.name, event.uri, event.alias)
+    )
+    found = Heard()
+    for name, uri, alias, start, end in connection.execute(query):
+        found.add(keys_of(name, uri, alias), start, end)
+    return found
+
+
+def events(connection: Connection, request: FindAssetEvents) -> list[AssetEventRecord]:
+    event = asset_event.c
+    shown = event.shard == MAIN_SHARD if not runs.is_test(connection, request.asker) else sa.true()
+    query = sa.select(asset_event).where(shown)
+    if request.key:
+        query = query.where(event[request.key.by] == request.key.value)
+    if request.after:
+        query = query.where(event.at >= request.after)
+    if request.before:
+        query = query.where(event.at <= request.before)
+    order = (event.at, event.id) if request.ascending else (event.at.desc(), event.id.desc())
+    rows = connection.execute(query.order_by(*order).limit(request.limit))
+    return [as_record(row, AssetEventRecord) for row in rows]
+
+
+def taken_by(connection: Connection, dag_id: str, run: int) -> list[AssetEventRecord]:
+    query = (
+        sa.select(asset_event)
+        .select_from(_DELIVERED)
+        .where(delivery.c.dag_id == dag_id, delivery.c.run == run)
+        .order_by(asset_event.c.id)
+    )
+    return [as_record(row, AssetEventRecord) for row in connection.execute(query)]

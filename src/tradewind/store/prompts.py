@@ -1,0 +1,58 @@
+"""The questions that tasks have put to people. A task has at most one, which is answered once."""
+
+from typing import NamedTuple
+
+import msgspec
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from tradewind.model.prompts import Prompt, Response
+from tradewind.model.records import TaskKey
+from tradewind.model.states import FINISHED_STATES
+from tradewind.store.tables import prompt, run, task
+from tradewind.store.upsert import upsert
+
+_KEY = ("run", "task_id", "map_index")
+
+
+class OpenPrompt(NamedTuple):
+    dag_id: str
+    run_id: str
+    task: TaskKey
+    prompt: Prompt
+
+
+def put(connection: Connection, asker: TaskKey, asked: Prompt) -> None:
+    row = {"prompt": msgspec.json.encode(asked), "response": None}
+    upsert(connection, prompt, [_columns(asker) | row])
+
+
+def respond(connection: Connection, asker: TaskKey, response: Response) -> bool:
+    """False if it has been answered already."""
+    unanswered = prompt.update().filter_by(**_columns(asker), response=None)
+    return (
+        connection.execute(unanswered.values(response=msgspec.json.encode(response))).rowcount > 0
+    )
+
+
+def response_to(connection: Connection, asker: TaskKey) -> Response | None:
+    stored = connection.scalar(sa.select(prompt.c.response).filter_by(**_columns(asker)))
+    return msgspec.json.decode(stored, type=Response) if stored else None
+
+
+def still_open(connection: Connection) -> list[OpenPrompt]:
+    query = (
+        sa.select(run.c.dag_id, run.c.run_id, *prompt.c[_KEY], prompt.c.prompt)
+        .join(run, run.c.id == prompt.c.run)
+        .join(task, sa.and_(*(task.c[name] == prompt.c[name] for name in _KEY)))
+        .where(prompt.c.response.is_(None), task.c.state.not_in(FINISHED_STATES))
+        .order_by(*prompt.c[_KEY])
+    )
+    return [
+        OpenPrompt(row[0], row[1], tuple(row[2:5]), msgspec.json.decode(row[5], type=Prompt))
+        for row in connection.execute(query)
+    ]
+
+
+def _columns(asker: TaskKey) -> dict[str, object]:
+    return dict(zip(_KEY, asker, strict=True))
