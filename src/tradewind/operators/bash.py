@@ -13,6 +13,7 @@ from tradewind.sdk.context import Context
 from tradewind.sdk.exceptions import AirflowException, AirflowFailException, AirflowSkipException
 from tradewind.sdk.execution.context import context_to_airflow_vars
 from tradewind.sdk.operator import BaseOperator
+from tradewind.sdk.references import Reference
 from tradewind.sdk.sensor import BaseSensorOperator
 
 # Linux refuses an argument over 128 KiB, and a character can take four bytes.
@@ -26,14 +27,14 @@ class _RunsBash(BaseOperator):
     def __init__(
         self,
         *,
-        bash_command: str,
-        env: Mapping[str, str] | None = None,
+        bash_command: str | Reference,
+        env: Mapping[str, str | Reference] | Reference | None = None,
         output_encoding: str = "utf-8",
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.bash_command = bash_command
-        self.env = env
+        self.bash_command: Any = bash_command  # rendering puts a value in a reference's place
+        self.env: Any = env
         self.output_encoding = output_encoding
 
     @cached_property
@@ -70,7 +71,7 @@ class BashOperator(_RunsBash):
         self,
         *,
         append_env: bool = False,
-        cwd: str | None = None,
+        cwd: str | Reference | None = None,
         skip_on_exit_code: int | Container[int] | None = 99,
         output_processor: Callable[[str], Any] | None = None,
         # Older spellings:
@@ -82,7 +83,7 @@ class BashOperator(_RunsBash):
             kwargs["do_xcom_push"] = xcom_push
         super().__init__(**kwargs)
         self.append_env = append_env
-        self.cwd = cwd
+        self.cwd: Any = cwd
         codes = skip_on_exit_code if skip_exit_code is None else skip_exit_code
         self.skip_on_exit_code = [codes] if isinstance(codes, int) else codes or []
         self.output_processor = output_processor

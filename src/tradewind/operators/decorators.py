@@ -18,9 +18,11 @@ from tradewind.sdk.context import Context
 from tradewind.sdk.decorators.task import DecoratedOperator, TaskFunction, task_decorator_factory
 from tradewind.sdk.exceptions import AirflowFailException, AirflowSkipException
 from tradewind.sdk.operator import BaseOperator
+from tradewind.sdk.xcom_arg import XComArg
 
 P = ParamSpec("P")
 Condition = Callable[[Context], object]
+Interpreter = str | os.PathLike[str] | XComArg | None
 
 _IN_OTHER_INTERPRETERS = "tradewind.operators.interpreters.decorated"
 
@@ -101,9 +103,17 @@ class TaskKind:
         )
 
 
+@overload
 def external_python_task(
-    python: str | os.PathLike[str] | None = None,
-    python_callable: Callable[..., Any] | None = None,
+    python: Interpreter = None, python_callable: None = None, **kwargs: Any
+) -> Callable[[Callable[P, Any]], TaskFunction[P]]: ...
+@overload
+def external_python_task(
+    python: Interpreter = None, *, python_callable: Callable[P, Any], **kwargs: Any
+) -> TaskFunction[P]: ...
+def external_python_task(
+    python: Interpreter = None,
+    python_callable: Any = None,
     multiple_outputs: bool | None = None,
     **kwargs: Any,
 ) -> Any:

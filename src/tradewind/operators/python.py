@@ -8,6 +8,7 @@ from tradewind.sdk.branching import BaseBranchOperator, Choice, SkipMixin
 from tradewind.sdk.callables import call_with_context, determine_kwargs, shape_of
 from tradewind.sdk.context import Context, get_current_context
 from tradewind.sdk.operator import BaseOperator
+from tradewind.sdk.references import Reference
 from tradewind.sdk.sensor import BaseSensorOperator, PokeReturnValue
 
 # A large result must not flood the log, or take long to print.
@@ -28,8 +29,8 @@ class _CallsAFunction(BaseOperator):
         self,
         *,
         python_callable: Callable[..., Any],
-        op_args: Collection[Any] | None = None,
-        op_kwargs: Mapping[str, Any] | None = None,
+        op_args: Collection[Any] | Reference | None = None,
+        op_kwargs: Mapping[str, Any] | Reference | None = None,
         templates_dict: Mapping[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
@@ -40,8 +41,9 @@ class _CallsAFunction(BaseOperator):
             )
         self.python_callable = python_callable
         shape_of(python_callable)
-        self.op_args = () if op_args is None else op_args
-        self.op_kwargs = {} if op_kwargs is None else op_kwargs
+        # Rendering puts a value in a reference's place.
+        self.op_args: Any = () if op_args is None else op_args
+        self.op_kwargs: Any = {} if op_kwargs is None else op_kwargs
         self.templates_dict = templates_dict
         super().__init__(**kwargs)
 

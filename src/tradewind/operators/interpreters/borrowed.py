@@ -61,13 +61,12 @@ def prepare_virtualenv(
     """Build an environment in `venv_directory`, and give the path of its interpreter."""
     if requirements is not None and requirements_file_path is not None:
         raise ValueError("Give prepare_virtualenv requirements or their file, not both.")
-    if requirements_file_path:
-        requirements = [f"-r {Path(requirements_file_path).absolute().as_uri()}"]
+    from_file = ["-r", str(requirements_file_path)] if requirements_file_path else []
     recipe = Recipe(
         python=python_bin or sys.executable,
         system_site_packages=system_site_packages,
         requirements=requirements or (),
-        install_options=pip_install_options or (),
+        install_options=[*(pip_install_options or ()), *from_file],
         index_urls=index_urls,
     )
     return recipe.build(Path(venv_directory))

@@ -112,7 +112,7 @@ def _serve_airflow() -> bool:
     try:
         import_module("tradewind.compat").install()
         import_module("tradewind.protocol.runtime")
-    except ImportError:
+    except (ImportError, SyntaxError):  # PYTHONPATH may show it to a Python too old for it
         return False
     logging.basicConfig(level=logging.INFO, format="%(levelname)s %(name)s: %(message)s")
     return True

@@ -119,7 +119,6 @@ class Host:
         self, job: Mapping[str, Any], arguments: object, on_hello: Callable[[Facts], None]
     ) -> None:
         self._job, self._arguments, self._on_hello = job, arguments, on_hello
-        self._process: subprocess.Popen[bytes] | None = None
         self._ending = Ending()
 
     def run(self, python: str, serializer: str, env: Mapping[str, str]) -> Ending:
@@ -130,7 +129,7 @@ class Host:
         with link.connection:
             with far:
                 arguments = [str(Path(__file__).parent), str(far.fileno()), serializer]
-                process = self._process = subprocess.Popen(
+                process = subprocess.Popen(
                     [python, "-u", "-c", _BOOTSTRAP, *arguments],
                     env=env,
                     pass_fds=[far.fileno()],
@@ -140,22 +139,13 @@ class Host:
                 self._attend(link, process)
                 self._ending.exit_code = process.wait()
             finally:
-                self.stop()
+                _stop(process)
         if link.facts is None:
             raise AirflowException(
                 f"{python} exited with code {process.returncode} before it could be given the "
                 "function. It must be Python 3.6 or newer. The log has what it printed."
             )
         return self._ending
-
-    def stop(self) -> None:
-        """End the guest, if it still runs. It gets a part of the task's own time to tidy up."""
-        process = self._process
-        for number in (signal.SIGTERM, signal.SIGKILL):
-            if process and process.poll() is None:
-                with suppress(ProcessLookupError, subprocess.TimeoutExpired):
-                    os.killpg(process.pid, number)
-                    process.wait(settings.STOP_GRACE.get() / 4)
 
     def _attend(self, link: _ToGuest, process: subprocess.Popen[bytes]) -> None:
         with suppress(EOFError, ConnectionError):
@@ -199,6 +189,15 @@ class Host:
             raise AirflowException(
                 f"An argument cannot be sent to the other interpreter: {error}. {_OTHER_WAYS}"
             ) from None
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    """End the guest, if it still runs. It gets a part of the task's own time to tidy up."""
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        if process.poll() is None:
+            with suppress(ProcessLookupError, subprocess.TimeoutExpired):
+                os.killpg(process.pid, number)
+                process.wait(settings.STOP_GRACE.get() / 4)
 
 
 def _is_ours(kind: type) -> bool:

@@ -13,18 +13,18 @@ from pathlib import Path
 from typing import Any
 
 from tradewind.config import settings
-from tradewind.operators.interpreters import source
 from tradewind.operators.interpreters.host import Ending, Facts, Failure, Host
 from tradewind.operators.interpreters.package_index import PackageIndexHook
 from tradewind.operators.interpreters.virtualenvs import Recipe
 from tradewind.operators.python import BranchPythonOperator, PythonOperator
 from tradewind.sdk.context import Context
+from tradewind.sdk.decorators.source import source_in_place
 from tradewind.sdk.exceptions import AirflowException, AirflowSkipException
 from tradewind.sdk.variables import Variable
 
 SERIALIZERS = ("pickle", "dill", "cloudpickle")
-# Changing this Variable makes every cached environment be built anew.
-_CACHE_KEY = "PythonVirtualenvOperator.cache_key"
+# Changing either Variable makes every cached environment be built anew.
+_CACHE_KEYS = ("python_virtualenv_operator_cache_key", "PythonVirtualenvOperator.cache_key")
 _OLDEST_PYTHON = (3, 6)
 
 
@@ -32,7 +32,6 @@ class _BasePythonVirtualenvOperator(PythonOperator):
     """Only the function's text travels, so it must import inside itself all that it uses."""
 
     expect_pendulum = False
-    __host: Host | None = None
 
     def __init__(
         self,
@@ -47,7 +46,7 @@ class _BasePythonVirtualenvOperator(PythonOperator):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        source.check_sendable(self.python_callable, self.task_id)
+        _check_sendable(self.python_callable, self.task_id)
         if use_dill and serializer not in (None, "dill"):
             raise ValueError(f"Give task {self.task_id!r} use_dill or serializer, not both.")
         self.serializer = "dill" if use_dill else serializer or "pickle"
@@ -65,11 +64,7 @@ class _BasePythonVirtualenvOperator(PythonOperator):
 
     def get_python_source(self) -> str:
         """The text that the other interpreter runs to define the function."""
-        return source.source_in_place(self.python_callable)
-
-    def on_kill(self) -> None:
-        if self.__host:
-            self.__host.stop()
+        return source_in_place(self.python_callable)
 
     def _interpreter(self) -> AbstractContextManager[str]:
         """The path of the other Python, for as long as it is needed."""
@@ -78,7 +73,7 @@ class _BasePythonVirtualenvOperator(PythonOperator):
     def _function(self, context: Context) -> Callable[..., Any]:
         @functools.wraps(self.python_callable)  # so that it is offered the same context keys
         def call_there(*args: Any, **kwargs: Any) -> Any:
-            host = self.__host = Host(self.__job(), (args, kwargs, context), self.__note_gaps)
+            host = Host(self.__job(), (args, kwargs, context), self.__note_gaps)
             serializer = self.serializer if find_spec(self.serializer) else "pickle"
             given = {name: str(value) for name, value in (self.env_vars or {}).items()}
             env = {**(os.environ if self.inherit_env else {}), **given}
@@ -142,7 +137,9 @@ class _BasePythonVirtualenvOperator(PythonOperator):
     def __advice_on(self, failure: Failure) -> str | None:
         quoted = re.search(r"'(\w+)", failure.message)
         name = quoted[1] if quoted else ""
-        if failure.kind == "NameError" and name in source.outer_names(self.python_callable):
+        function = inspect.unwrap(self.python_callable)
+        left_behind = {*function.__globals__, *function.__code__.co_freevars}
+        if failure.kind == "NameError" and name in left_behind:
             return (
                 f"Only the function is sent to the other interpreter. Import or define {name} "
                 "inside it, or pass it as an argument."
@@ -202,10 +199,13 @@ class PythonVirtualenvOperator(_BasePythonVirtualenvOperator):
             requirements=requirements,
             install_options=_strings(self.pip_install_options),
             index_urls=self.__index_urls(),
+            # Airflow 2 knows only pip, and uv would pass over the private index in a pip.conf.
+            prefers_uv=not self._dag or self._dag.airflow_rules == 3,
         )
         if not self.venv_cache_path:
             return recipe.temporary()
-        return nullcontext(recipe.cached(Path(self.venv_cache_path), Variable.get(_CACHE_KEY, "")))
+        keys = [str(Variable.get(name, "")) for name in _CACHE_KEYS]
+        return nullcontext(recipe.cached(Path(self.venv_cache_path), keys))
 
     def __base_python(self) -> str:
         ours = "{}.{}.{}.".format(*sys.version_info)
@@ -264,6 +264,19 @@ class BranchPythonVirtualenvOperator(BranchPythonOperator, PythonVirtualenvOpera
 
 class BranchExternalPythonOperator(BranchPythonOperator, ExternalPythonOperator):
     """A branch whose function runs in an existing environment."""
+
+
+def _check_sendable(function: Callable[..., Any], task_id: str) -> None:
+    if not inspect.isfunction(function) or function.__code__.co_name == "<lambda>":
+        raise TypeError(
+            f"Task {task_id!r} sends the text of its function to another interpreter, and "
+            f"{function!r} has none of its own. Use a plain function, written with def."
+        )
+    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+        raise TypeError(
+            f"The function of task {task_id!r} yields, and a generator cannot leave its "
+            "interpreter. Return a list."
+        )
 
 
 def _listed(value: Any) -> Any:

@@ -34,14 +34,15 @@ class Recipe:
     requirements: Sequence[str] = ()  # the lines of a requirements file
     install_options: Sequence[str] = ()
     index_urls: Sequence[str] | None = None  # None: the installer's own; empty: no index
+    prefers_uv: bool = True  # where the setting leaves the choice open
 
     def build(self, folder: Path) -> str:
         """Gives the path of the new environment's interpreter."""
-        uv = _uv()
+        uv = _uv(self.prefers_uv)
         self._create(folder, uv)
         if self.system_site_packages:
             _share_worker_packages(folder)
-        if self.requirements:
+        if self.requirements or self.install_options:  # an option may name a package
             self._install(folder, uv)
         return _python_in(folder)
 
@@ -50,9 +51,9 @@ class Recipe:
         with tempfile.TemporaryDirectory(prefix="venv-", ignore_cleanup_errors=True) as folder:
             yield self.build(Path(folder))
 
-    def cached(self, cache: Path, cache_key: str) -> str:
+    def cached(self, cache: Path, cache_keys: Sequence[str]) -> str:
         """Built once, however many tasks ask for it at the same time."""
-        folder = cache.absolute() / f"venv-{self._digest(cache_key)}"
+        folder = cache.absolute() / f"venv-{self._digest(cache_keys)}"
         if not _is_complete(folder):
             cache.mkdir(parents=True, exist_ok=True)
             log.info("Building %s, or waiting for the task that does.", folder)
@@ -64,10 +65,10 @@ class Recipe:
         log.info("Using the environment %s.", folder)
         return _python_in(folder)
 
-    def _digest(self, cache_key: str) -> str:
+    def _digest(self, cache_keys: Sequence[str]) -> str:
         # A new password for the same index must not cause a new build.
         urls = self.index_urls and [without_credentials(url) for url in self.index_urls]
-        parts = [asdict(self) | {"index_urls": urls}, cache_key, sys.prefix, sys.version]
+        parts = [asdict(self) | {"index_urls": urls}, cache_keys, sys.prefix, sys.version]
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
     def _create(self, folder: Path, uv: str | None) -> None:
@@ -78,7 +79,7 @@ class Recipe:
         else:
             raise AirflowException(
                 f"{self.python} is not on the worker's PATH. "
-                "Install it, or install uv, which can fetch it."
+                f"Install it, or set {_METHOD} to uv, which can fetch it."
             )
         if self.system_site_packages:
             command.append("--system-site-packages")
@@ -113,11 +114,11 @@ class Recipe:
         return {"PIP_INDEX_URL": first} | extra
 
 
-def _uv() -> str | None:
+def _uv(is_preferred: bool) -> str | None:
     method = conf.get("standard", "venv_install_method", "auto").lower()
     if method not in ("auto", "pip", "uv"):
         raise AirflowConfigException(f"{_METHOD} must be auto, pip or uv, not {method!r}.")
-    if method == "pip":
+    if method == "pip" or (method == "auto" and not is_preferred):
         return None
     found = shutil.which("uv", path=Path(sys.executable).parent) or shutil.which("uv")
     if method == "uv" and not found:

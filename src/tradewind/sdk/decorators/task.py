@@ -7,15 +7,20 @@ import re
 import typing
 from collections.abc import Callable, Collection, Mapping
 from types import MethodType
-from typing import Any, Generic, ParamSpec, Self
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, Self
 
 from tradewind.sdk import scope
 from tradewind.sdk.callables import check_call
+from tradewind.sdk.decorators.source import source_in_place
 from tradewind.sdk.expansion import Expansion, Product, Rows
 from tradewind.sdk.mapped import MappedOperator, check_mappable
 from tradewind.sdk.node import AbstractOperator
 from tradewind.sdk.operator import BaseOperator
 from tradewind.sdk.xcom_arg import PlainXComArg
+
+if TYPE_CHECKING:
+    from tradewind.sdk.dag import DAG
+    from tradewind.sdk.task_group import TaskGroup
 
 P = ParamSpec("P")
 
@@ -40,6 +45,10 @@ class DecoratedOperator(BaseOperator):
         self.op_args = op_args or ()
         self.op_kwargs = op_kwargs or {}
         super().__init__(**kwargs, **kwargs_to_upstream or {})
+
+    def get_python_source(self) -> str:
+        """The text that defines the function, for an operator that runs it elsewhere."""
+        return source_in_place(self.python_callable)
 
 
 class TaskFunction(Generic[P]):
@@ -107,8 +116,9 @@ class TaskFunction(Generic[P]):
         if arguments.get("multiple_outputs") is None:
             arguments["multiple_outputs"] = _returns_a_dict(self.function)
         label = arguments.get("task_id") or self.function.__name__
-        dag, group = scope.surroundings(arguments.get("dag"), arguments.get("task_group"))
-        arguments["task_id"] = dag._ids.unused(group.prefix, label) if dag and group else label
+        arguments["task_id"] = get_unique_task_id(
+            label, arguments.get("dag"), arguments.get("task_group")
+        )
         return arguments | {"python_callable": self.function, "op_args": args, "op_kwargs": kwargs}
 
     def _marked(self, task: AbstractOperator) -> PlainXComArg:
@@ -131,6 +141,14 @@ def task_decorator_factory(
     if python_callable is None:
         return lambda function: TaskFunction(function, decorated_operator_class, kwargs)
     return TaskFunction(python_callable, decorated_operator_class, kwargs)
+
+
+def get_unique_task_id(
+    task_id: str, dag: "DAG | None" = None, task_group: "TaskGroup | None" = None
+) -> str:
+    """`task_id` or, if that is taken, the next free one of `task_id__1`, `task_id__2` and so on."""
+    dag, group = scope.surroundings(dag, task_group)
+    return dag._ids.unused(group.prefix, task_id) if dag and group else task_id
 
 
 def _returns_a_dict(function: Callable[..., Any]) -> bool:

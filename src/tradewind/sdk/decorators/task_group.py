@@ -29,7 +29,8 @@ class GroupFunction(Generic[P]):
         }
         self._shared = shared
 
-    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> Any:
+    # The arguments are not typed as the function's, since any of them may be a task's output.
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return self._fill(TaskGroup(**self._options), args, kwargs)
 
     def override(self, **options: Any) -> "GroupFunction[P]":

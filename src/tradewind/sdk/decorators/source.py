@@ -2,26 +2,16 @@
 
 import ast
 import inspect
+import linecache
 from collections.abc import Callable
-from types import FunctionType
 from typing import Any
-
-
-def check_sendable(function: Callable[..., Any], task_id: object) -> None:
-    if not isinstance(function, FunctionType) or function.__code__.co_name == "<lambda>":
-        raise TypeError(
-            f"Task {task_id!r} sends the text of its function to another interpreter, and "
-            f"{function!r} has none of its own. Use a plain function, written with def."
-        )
 
 
 def source_in_place(function: Callable[..., Any]) -> str:
     """The definition without its decorators, on the lines and columns that it has in its file."""
-    code = inspect.unwrap(function).__code__
-    try:
-        lines, _ = inspect.findsource(code)
-    except OSError:
-        lines = []
+    function = inspect.unwrap(function)
+    code = function.__code__
+    lines = linecache.getlines(code.co_filename, function.__globals__)
     for node in ast.walk(ast.parse("".join(lines))):
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name == code.co_name:
             first = min(part.lineno for part in (node, *node.decorator_list))
@@ -36,7 +26,11 @@ def source_in_place(function: Callable[..., Any]) -> str:
     )
 
 
-def outer_names(function: Callable[..., Any]) -> set[str]:
-    """The names that the function can see here, and will not see in another interpreter."""
-    function = inspect.unwrap(function)
-    return {*function.__globals__, *function.__code__.co_freevars}
+def remove_task_decorator(python_source: str, task_decorator_name: str) -> str:
+    """The text of one function, less that decorator and those which only mark a task."""
+    unwanted = {task_decorator_name.lstrip("@"), "setup", "teardown", "task.run_if", "task.skip_if"}
+    lines = python_source.splitlines(keepends=True)
+    for decorator in reversed(getattr(ast.parse(python_source).body[0], "decorator_list", ())):
+        if ast.unparse(decorator).partition("(")[0] in unwanted:
+            del lines[decorator.lineno - 1 : decorator.end_lineno]
+    return "".join(lines)
