@@ -1,25 +1,46 @@
 import subprocess
 import sys
+import tomllib
 from importlib import import_module
+from pathlib import Path
 
 import pytest
 
 import tradewind
 from tradewind import compat
-from tradewind.compat import helpers
 from tradewind.compat.table import table
-
-
-@pytest.fixture(autouse=True)
-def installed():
-    compat.install()
 
 
 def test_every_name_in_the_table_can_be_imported():
     for path, contents in table().paths.items():
         module = import_module(path)
-        assert all(getattr(module, name) is not None for name in contents.names)
-        assert not contents.names.keys() & table().unsupported.keys()
+        assert [name for name in contents.names if not hasattr(module, name)] == []
+
+
+def test_no_name_has_two_homes():
+    homes = {}
+    for file in Path(compat.__file__).with_name("paths").glob("*.toml"):
+        for module, names in tomllib.loads(file.read_text()).get("homes", {}).items():
+            assert [
+                name for name in names.split() if homes.setdefault(name, module) != module
+            ] == []
+
+
+@pytest.mark.parametrize("line", Path(__file__).with_name("imports.txt").read_text().splitlines())
+def test_what_dag_files_import_is_there(line):
+    path, *names = line.split()
+    found = {}
+    exec(f"from {path} import {', '.join(names)}", found)
+    assert found.keys() >= set(names)
+
+
+def test_loading_a_plain_dag_loads_nothing_that_is_only_borrowed():
+    code = (
+        "import sys; from tradewind import loader; loader.prepare_process()\n"
+        "from airflow import DAG; from airflow.operators.python import PythonOperator\n"
+        "print(*sys.modules)"
+    )
+    assert "compat.borrowed" not in subprocess.check_output([sys.executable, "-c", code], text=True)
 
 
 def test_every_public_name_of_ours_is_the_one_that_airflow_sdk_has():
@@ -78,11 +99,3 @@ def test_ours_wins_over_an_installed_airflow_whose_providers_are_still_found(tmp
     )
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
     assert printed.split() == ["tradewind.operators.bash", "tradewind.sdk.connections"]
-
-
-def test_the_borrowed_helpers_work_at_every_depth():
-    assert helpers.merge_dicts({"a": {"x": 1}}, {"a": {"y": 2}}) == {"a": {"x": 1, "y": 2}}
-    assert helpers.prune_dict({"a": [None, 0], "b": {"c": None}}) == {"a": [0], "b": {}}
-    assert helpers.prune_dict({"a": [None, 0], "b": 1}, "truthy") == {"b": 1}
-    assert list(helpers.chunks([1, 2, 3], 2)) == [[1, 2], [3]]
-    assert helpers.make_kwargs_callable(lambda a: a)(a=1, unwanted=2) == 1

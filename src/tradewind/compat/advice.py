@@ -5,17 +5,12 @@ import re
 from collections.abc import Iterator
 
 from tradewind.compat.finder import PROVIDERS
+from tradewind.compat.moved import provider_of
 from tradewind.compat.table import table
 from tradewind.model.errors import did_you_mean
 
 _CANNOT_IMPORT = re.compile(r"cannot import name '(\w+)'")
 _NO_ATTRIBUTE = re.compile(r"module '(airflow[\w.]*)' has no attribute '(\w+)'")
-_MOVED_TO_PROVIDERS = (
-    "airflow.contrib.",
-    "airflow.hooks.",
-    "airflow.operators.",
-    "airflow.sensors.",
-)
 _PROVIDER_FAMILIES = ("apache", "atlassian", "cncf", "common", "dbt", "microsoft")
 
 
@@ -43,6 +38,8 @@ def _missing_name(path: str, name: str) -> str:
         return refusal
     paths = table().paths
     elsewhere = next((other for other, contents in paths.items() if name in contents.names), None)
+    if not elsewhere and (provider := provider_of(path, name)):
+        return _moved(f"{path}.{name}", provider)
     hint = f" Import it from {elsewhere}." if elsewhere else did_you_mean(name, paths[path].names)
     return f"Tradewind's {path} has no {name!r}.{hint}"
 
@@ -53,9 +50,18 @@ def _missing_module(path: str) -> str:
         name = words[: 2 if words[0] in _PROVIDER_FAMILIES else 1]
         package = "-".join(["apache-airflow-providers", *name])
         return f"{path} is not installed. Install the package {package}."
-    if path.startswith(_MOVED_TO_PROVIDERS) and not _near(path):
-        return f"Tradewind has no {path}. If its code moved to a provider, import it from there."
-    return f"Tradewind has no {path}.{_near(path)}"
+    if provider := provider_of(path):
+        return _moved(path, provider)
+    hint = _near(path) or " Remove the import, or import from that code's present package."
+    return f"Tradewind has no {path}.{hint}"
+
+
+def _moved(what: str, provider: str) -> str:
+    package = f"apache-airflow-providers-{provider.replace('.', '-')}"
+    return (
+        f"{what} moved to a provider in Airflow 2, and Tradewind does not serve the old path. "
+        f"Install {package}, and import from {PROVIDERS}.{provider}."
+    )
 
 
 def _near(path: str) -> str:

@@ -1,9 +1,12 @@
 """Reading the files in `paths/`, which together say what each `airflow.*` path holds.
 
-A path lists names that `[homes]` locates. `Old=Name` serves a name under another, and `*module`
-serves everything public in a module. The parents of a path exist without being listed. A file that
-imports one of `[paths_before_3]` cannot be meant for Airflow 3. `[[unsupported]]` has names
-that Airflow has and Tradewind lacks, under whichever path, and what to use instead.
+A path lists names that `[homes]` locates. `Old=Name` serves a name under another, `module:name`
+needs no entry in `[homes]`, and `*module` serves everything public in a module. The parents of a
+path exist without being listed. A file that imports one of `[paths_before_3]` cannot be meant for
+Airflow 3.
+
+`[[unsupported]]` has names that Airflow has and Tradewind lacks, and what to use instead. A path
+that lists such a name serves a stand-in, which can be imported and fails when it is used.
 """
 
 import tomllib
@@ -11,6 +14,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+STAND_INS = "tradewind.compat.stand_ins"
 
 # Names that Airflow 3 dropped from paths that it kept.
 _NAMES_BEFORE_3 = frozenset({"days_ago", "apply_defaults", "DummyOperator"})
@@ -42,17 +47,19 @@ def table() -> Table:
     files = sorted(Path(__file__).with_name("paths").glob("*.toml"))
     parts = [tomllib.loads(file.read_text(encoding="utf-8")) for file in files]
     homes = {name: module for module, names in _entries(parts, "homes") for name in names.split()}
-    paths: dict[str, Contents] = {}
-    for path, text in (*_entries(parts, "paths"), *_entries(parts, "paths_before_3")):
-        _fill(paths.setdefault(path, Contents()), text, homes)
-        while path := path.rpartition(".")[0]:
-            paths.setdefault(path, Contents())
     unsupported = {
         name: entry["instead"]
         for part in parts
         for entry in part.get("unsupported", ())
         for name in entry["names"].split()
+        if name not in homes
     }
+    homes |= dict.fromkeys(unsupported, STAND_INS)
+    paths: dict[str, Contents] = {}
+    for path, text in (*_entries(parts, "paths"), *_entries(parts, "paths_before_3")):
+        _fill(paths.setdefault(path, Contents()), text, homes)
+        while path := path.rpartition(".")[0]:
+            paths.setdefault(path, Contents())
     return Table(paths, frozenset(dict(_entries(parts, "paths_before_3"))), unsupported)
 
 
@@ -65,5 +72,6 @@ def _fill(contents: Contents, text: str, homes: dict[str, str]) -> None:
         if word.startswith("*"):
             contents.mirrors = word[1:]
         else:
-            alias, _, name = word.rpartition("=")
-            contents.names[alias or name] = f"{homes[name]}:{name}"
+            alias, _, target = word.rpartition("=")
+            module, _, name = target.rpartition(":")
+            contents.names[alias or name] = f"{module or homes[name]}:{name}"

@@ -1,21 +1,26 @@
 """Connections: the address and credentials of an outside system, and the hooks that use them."""
 
 import json
-from collections.abc import Mapping
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import InitVar, asdict, dataclass, field
-from typing import Any, Self
+from pkgutil import resolve_name
+from typing import Any, ClassVar, Self
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 from tradewind.sdk.exceptions import AirflowException, AirflowNotFoundException
 from tradewind.sdk.logs import LoggingMixin
-from tradewind.sdk.variables import from_environment
+from tradewind.sdk.variables import about_secrets_backend, from_environment
 
-# The query parameter that holds an `extra` which is not a flat dict of strings.
-_WHOLE_EXTRA = "__extra__"
+log = logging.getLogger(__name__)
 
 
 @dataclass
 class Connection:
+    # The query parameter that holds an `extra` which is not a flat dict of strings.
+    EXTRA_KEY: ClassVar[str] = "__extra__"
+
     conn_id: str | None = None
     conn_type: str | None = None
     description: str | None = None
@@ -28,10 +33,15 @@ class Connection:
     uri: InitVar[str | None] = None
 
     def __post_init__(self, uri: str | None) -> None:
+        parts = self.conn_type, self.host, self.login, self.password, self.schema, self.port
+        if uri and (any(parts) or self.extra):
+            raise AirflowException(
+                f"Connection {self.conn_id!r} is given both a uri and separate parts, such as "
+                "host. Give only one of the two."
+            )
         if uri:
-            self._read_uri(uri)
-        if isinstance(self.extra, Mapping):
-            self.extra = json.dumps(self.extra)
+            self.parse_from_uri(uri)
+        self.set_extra(self.extra)
 
     @classmethod
     def get(cls, conn_id: str) -> Self:
@@ -40,10 +50,10 @@ class Connection:
             raise AirflowNotFoundException(
                 f"Connection {conn_id!r} does not exist. "
                 f"Set AIRFLOW_CONN_{conn_id.upper()} to its URI or its JSON."
+                + about_secrets_backend()
             )
         try:
-            is_json = text.lstrip().startswith("{")
-            return cls.from_json(text, conn_id) if is_json else cls(conn_id, uri=text)
+            return cls.from_text(text, conn_id)
         except (TypeError, ValueError):
             # Without the cause, which could quote a password.
             raise AirflowException(
@@ -54,6 +64,20 @@ class Connection:
     get_connection_from_secrets = get
 
     @classmethod
+    async def async_get(cls, conn_id: str) -> Self:
+        return cls.get(conn_id)
+
+    @classmethod
+    def from_text(cls, text: str, conn_id: str) -> Self:
+        """From a URI or from JSON."""
+        read = cls.from_json if text.lstrip().startswith("{") else cls.from_uri
+        return read(text.strip(), conn_id)
+
+    @classmethod
+    def from_uri(cls, uri: str, conn_id: str) -> Self:
+        return cls(conn_id, uri=uri)
+
+    @classmethod
     def from_json(cls, value: str, conn_id: str | None = None) -> Self:
         found = cls(**json.loads(value) | ({"conn_id": conn_id} if conn_id else {}))
         found.conn_type = found.conn_type and _normal_type(found.conn_type)
@@ -62,8 +86,18 @@ class Connection:
 
     @property
     def extra_dejson(self) -> dict[str, Any]:
-        extra: dict[str, Any] = json.loads(self.extra) if self.extra else {}
-        return extra
+        return self.get_extra_dejson()
+
+    async def aextra_dejson(self) -> dict[str, Any]:
+        return self.extra_dejson
+
+    def get_extra_dejson(self, nested: bool = False) -> dict[str, Any]:
+        """With `nested`, values that are themselves JSON text are parsed too."""
+        extra = _parsed(self.extra or "{}")
+        if not isinstance(extra, dict):
+            log.error("The extra of Connection %r is not a JSON object. Correct it.", self.conn_id)
+            return {}
+        return {key: _parsed(value) for key, value in extra.items()} if nested else extra
 
     def get_password(self) -> str | None:
         return self.password
@@ -71,26 +105,70 @@ class Connection:
     def get_extra(self) -> Any:
         return self.extra
 
+    def set_password(self, value: str | None) -> None:
+        self.password = value
+
+    def set_extra(self, value: Any) -> None:
+        self.extra = json.dumps(value) if isinstance(value, Mapping) else value
+
+    def to_dict(self, *, prune_empty: bool = False, validate: bool = True) -> dict[str, Any]:
+        """`validate` raises `TypeError` if a part cannot be written as JSON."""
+        parts = asdict(self) | {"extra": self.extra_dejson}
+        if validate:
+            json.dumps(parts)
+        return {k: v for k, v in parts.items() if not prune_empty or v not in (None, {})}
+
     def as_json(self) -> str:
-        fields = asdict(self) | {"conn_id": None, "extra": self.extra_dejson}
-        return json.dumps({name: value for name, value in fields.items() if value})
+        parts = self.to_dict(prune_empty=True)
+        return json.dumps({name: value for name, value in parts.items() if name != "conn_id"})
+
+    def log_info(self) -> str:
+        """Without the password and the extra."""
+        return repr(self)
+
+    debug_info = log_info
+
+    def get_hook(self, *, hook_params: Mapping[str, Any] | None = None) -> Any:
+        """A hook of the installed provider that knows this `conn_type`."""
+        for kind in declared_by_providers("connection-types"):
+            if kind["connection-type"] == self.conn_type:
+                hook_class = resolve_name(kind["hook-class-name"])
+                return hook_class(
+                    **{hook_class.conn_name_attr: self.conn_id, **(hook_params or {})}
+                )
+        raise AirflowException(
+            f"No installed provider has a hook for Connection {self.conn_id!r}, whose type is "
+            f"{self.conn_type!r}. Install that provider, or create the hook yourself."
+        )
+
+    def test_connection(self) -> tuple[bool, str]:
+        try:
+            works, message = self.get_hook().test_connection()
+        except Exception as error:
+            return False, str(error)
+        return works, message
+
+    async def aget_uri(self) -> str:
+        return self.get_uri()
 
     def get_uri(self) -> str:
         protocol, separator, host = (self.host or "").rpartition("://")
         uri = f"{(self.conn_type or '').lower().replace('_', '-')}://{protocol}{separator}"
-        if self.login is not None or self.password is not None:
+        if self.login or self.password:
             password = "" if self.password is None else ":" + quote(self.password, safe="")
             uri += f"{quote(self.login or '', safe='')}{password}@"
         uri += quote(host, safe="") + (f":{self.port}" if self.port else "")
         uri += f"/{quote(self.schema, safe='')}" if self.schema else ""
-        if extra := self.extra_dejson:
-            flat = all(isinstance(value, str) for value in extra.values())
-            query = urlencode(extra if flat else {_WHOLE_EXTRA: self.extra})
+        if extra := _parsed(self.extra):
+            flat = isinstance(extra, dict) and all(isinstance(v, str) for v in extra.values())
+            query = urlencode(extra if flat else {self.EXTRA_KEY: self.extra})
             uri += f"?{query}" if self.schema else f"/?{query}"
         return uri
 
-    def _read_uri(self, uri: str) -> None:
-        scheme, _, rest = uri.partition("://")
+    def parse_from_uri(self, uri: str) -> None:
+        scheme, found, rest = uri.partition("://")
+        if not found:
+            raise ValueError(f"The uri of Connection {self.conn_id!r} must begin with TYPE://.")
         # The host may bring a protocol of its own, as in `http://https://example.org`.
         protocol, separator, address = rest.partition("://")
         if not separator or not protocol.isalnum():
@@ -106,7 +184,7 @@ class Connection:
         self.port = parts.port
         self.schema = unquote(parts.path[1:])
         if query := dict(parse_qsl(parts.query, keep_blank_values=True)):
-            self.extra = query.get(_WHOLE_EXTRA, query)
+            self.set_extra(query.get(self.EXTRA_KEY, query))
 
 
 class BaseHook(LoggingMixin):
@@ -125,8 +203,48 @@ class BaseHook(LoggingMixin):
     async def aget_connection(cls, conn_id: str) -> Connection:
         return cls.get_connection(conn_id)
 
+    @classmethod
+    def get_connections(cls, conn_id: str) -> list[Connection]:
+        return [cls.get_connection(conn_id)]
+
+    @classmethod
+    def get_hook(cls, conn_id: str, hook_params: Mapping[str, Any] | None = None) -> Any:
+        return cls.get_connection(conn_id).get_hook(hook_params=hook_params)
+
+    @classmethod
+    async def aget_hook(cls, conn_id: str, hook_params: Mapping[str, Any] | None = None) -> Any:
+        return cls.get_hook(conn_id, hook_params)
+
+    # A subclass describes the form for its kind of Connection by adding to these two.
+
+    @classmethod
+    def get_connection_form_widgets(cls) -> dict[str, Any]:
+        return {}
+
+    @classmethod
+    def get_ui_field_behaviour(cls) -> dict[str, Any]:
+        return {}
+
     def get_conn(self) -> Any:
         raise NotImplementedError(f"{type(self).__name__} must define get_conn(self).")
+
+
+def declared_by_providers(topic: str) -> Iterator[Any]:
+    """What the installed provider packages list under a heading of their description."""
+    from importlib.metadata import entry_points
+
+    for entry in entry_points(group="apache_airflow_provider"):
+        # The standard provider's modules are replaced by ours, which have no such description.
+        with suppress(ModuleNotFoundError):
+            yield from entry.load()().get(topic, ())
+
+
+def _parsed(value: Any) -> Any:
+    """JSON text as its value, and anything else as it is."""
+    try:
+        return json.loads(value)
+    except (TypeError, ValueError):
+        return value
 
 
 def _normal_type(scheme: str) -> str:

@@ -37,6 +37,10 @@ class AirflowFailException(AirflowException):
     """Raise this to fail the task without using its remaining retries."""
 
 
+class UnsupportedFeature(AirflowFailException):
+    """The code uses a part of Airflow that Tradewind lacks. A retry would not help."""
+
+
 class AirflowSensorTimeout(AirflowException):
     """A sensor waited longer than its `timeout`. It is not retried."""
 

@@ -5,6 +5,7 @@ import logging
 
 class LoggingMixin:
     _logger_name: str | None = None
+    _log: logging.Logger | None = None  # a subclass, or its test, may supply its own
 
     def __init__(self, context: object = None) -> None:
         """Takes the argument that hooks written for Airflow 1.10 pass up; it has no meaning."""
@@ -16,6 +17,8 @@ class LoggingMixin:
 
     @property
     def log(self) -> logging.Logger:
+        if self._log:
+            return self._log
         if self._logger_name:
             return logging.getLogger(f"airflow.task.{self._logger_name}")
         return self.logger()

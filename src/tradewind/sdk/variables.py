@@ -3,21 +3,38 @@
 import json
 import logging
 import os
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NoReturn
 
-from tradewind.config.sources import PREFIXES
+from tradewind.config.sources import PREFIXES, find
 from tradewind.protocol.requests import GetVariable, SetVariable
 from tradewind.protocol.runtime import NoRuntime, ask
-from tradewind.sdk.exceptions import AirflowRuntimeError
+from tradewind.sdk.exceptions import AirflowRuntimeError, UnsupportedFeature
 from tradewind.sdk.unset import NOTSET
 
 log = logging.getLogger(__name__)
 
 
 class Variable:
-    """`TRADEWIND_VAR_<KEY>` and `AIRFLOW_VAR_<KEY>` in the environment hide a stored value."""
+    """`TRADEWIND_VAR_<KEY>` and `AIRFLOW_VAR_<KEY>` in the environment hide a stored value.
+
+    A write takes effect at once, so the `session` that older code passes has nothing to hold.
+    """
 
     _missing_error: ClassVar[type[Exception]] = AirflowRuntimeError
+
+    def __init__(
+        self,
+        key: str | None = None,
+        value: Any = None,
+        description: str | None = None,
+        *,
+        val: Any = None,  # the older spelling of `value`
+    ) -> None:
+        self.key, self.description = key, description
+        self.value = self.val = val if value is None else value
+
+    def get_val(self) -> Any:
+        return self.val
 
     @classmethod
     def get(
@@ -36,11 +53,28 @@ class Variable:
         raise cls._missing_error(
             f"Variable {key!r} does not exist. "
             f"Create it with `tradewind variables set {key} VALUE`, or give a default."
+            + about_secrets_backend()
+        )
+
+    @staticmethod
+    def get_variable_from_secrets(key: str) -> str | None:
+        return _text_of(key)
+
+    @classmethod
+    def keys(cls, prefix: str | None = None) -> NoReturn:
+        raise UnsupportedFeature(
+            "Variable.keys is not supported by Tradewind. "
+            "Keep the names in a Variable of their own, or run `tradewind variables list`."
         )
 
     @classmethod
     def set(
-        cls, key: str, value: Any, description: str | None = None, serialize_json: bool = False
+        cls,
+        key: str,
+        value: Any,
+        description: str | None = None,
+        serialize_json: bool = False,
+        session: object = None,
     ) -> None:
         if from_environment("VAR", key) is not None:
             log.warning("Variable %r is in the environment, which hides the stored value.", key)
@@ -49,7 +83,9 @@ class Variable:
         ask(SetVariable(key=key, value=data, description=description))
 
     @classmethod
-    def update(cls, key: str, value: Any, serialize_json: bool = False) -> None:
+    def update(
+        cls, key: str, value: Any, serialize_json: bool = False, session: object = None
+    ) -> None:
         """Like `set`, for a Variable that must already exist."""
         cls.get(key)
         cls.set(key, value, serialize_json=serialize_json)
@@ -64,7 +100,7 @@ class Variable:
         return default
 
     @classmethod
-    def delete(cls, key: str) -> None:
+    def delete(cls, key: str, session: object = None) -> None:
         ask(SetVariable(key=key, value=None))
 
 
@@ -73,9 +109,18 @@ def from_environment(kind: str, name: str) -> str | None:
     return next((text for text in found if text is not None), None)
 
 
+def about_secrets_backend() -> str:
+    """A sentence, with a leading space, for whoever expects a backend to have the secret."""
+    found = find([("secrets", "backend")])
+    return f" Tradewind does not ask the backend in {found.source}." if found and found.text else ""
+
+
 def _text_of(key: str) -> str | None:
-    if (text := from_environment("VAR", key)) is not None:
-        return text
+    text = from_environment("VAR", key)
+    return stored_text(key) if text is None else text
+
+
+def stored_text(key: str) -> str | None:
     try:
         data = ask(GetVariable(key=key))
     except NoRuntime:  # in the author's own tests, where the environment is all there is

@@ -1,14 +1,16 @@
-"""Small functions that DAGs and providers borrow from `airflow.utils`."""
+"""Small functions on collections and text."""
 
 import hashlib
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
-from functools import reduce, wraps
-from pkgutil import resolve_name
+import secrets
+import string
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import reduce
+from itertools import filterfalse, tee
 from typing import Any, TypeVar
 
 from tradewind.model.spec import MAX_ID_LENGTH
-from tradewind.sdk.callables import determine_kwargs
+from tradewind.sdk.exceptions import AirflowException
 from tradewind.sdk.ids import check_id
 from tradewind.sdk.unset import NOTSET
 
@@ -26,7 +28,7 @@ def chunks(items: Sequence[T], chunk_size: int) -> Iterator[Sequence[T]]:
     return (items[start : start + chunk_size] for start in range(0, len(items), chunk_size))
 
 
-def chunked_reduce(
+def reduce_in_chunks(
     fn: Callable[[R, Sequence[T]], R], iterable: Sequence[T], initializer: R, chunk_size: int = 0
 ) -> R:
     return reduce(fn, chunks(iterable, chunk_size or len(iterable) or 1), initializer)
@@ -50,6 +52,18 @@ def is_arg_set(value: object) -> bool:
 
 def is_container(obj: object) -> bool:
     return isinstance(obj, Iterable) and not isinstance(obj, str)
+
+
+def as_tuple(obj: Any) -> tuple[Any, ...]:
+    return tuple(obj) if is_container(obj) else (obj,)
+
+
+def partition(
+    pred: Callable[[T], object], iterable: Iterable[T]
+) -> tuple[Iterator[T], Iterator[T]]:
+    """The items that fail `pred`, and then those that pass it."""
+    failing, passing = tee(iterable)
+    return filterfalse(pred, failing), filter(pred, passing)
 
 
 def merge_dicts(dict1: Mapping[Any, Any], dict2: Mapping[Any, Any]) -> dict[Any, Any]:
@@ -82,30 +96,24 @@ def to_boolean(astring: str | None) -> bool:
 
 
 def validate_key(k: str, max_length: int = MAX_ID_LENGTH) -> None:
-    if len(check_id(k, "The key")) > max_length:
-        raise ValueError(f"The key {k!r} is too long. Shorten it to {max_length} characters.")
-
-
-def import_string(dotted_path: str) -> Any:
     try:
-        return resolve_name(":".join(dotted_path.rsplit(".", 1)))
-    except (AttributeError, ValueError) as error:
-        raise ImportError(f"{dotted_path!r} cannot be imported: {error}") from None
+        check_id(k, "The key")
+    except ValueError as error:
+        raise AirflowException(str(error)) from None
+    if len(k) > max_length:
+        raise AirflowException(f"The key {k!r} is too long. Shorten it to {max_length} characters.")
+
+
+def get_random_string(length: int = 8, choices: str = string.ascii_letters + string.digits) -> str:
+    return "".join(secrets.choice(choices) for _ in range(length))
 
 
 def md5(data: bytes = b"", /) -> "hashlib._Hash":
     return hashlib.md5(data, usedforsecurity=False)
 
 
-def context_merge(context: MutableMapping[str, Any], *args: Any, **kwargs: Any) -> None:
-    context.update(*args, **kwargs)
-
-
-def make_kwargs_callable(func: Callable[..., R]) -> Callable[..., R]:
-    """`func`, but dropping the keyword arguments that it does not take."""
-
-    @wraps(func)
-    def call(*args: Any, **kwargs: Any) -> R:
-        return func(*args, **determine_kwargs(func, args, kwargs))
-
-    return call
+def get_email_address_list(addresses: str | Iterable[str]) -> list[str]:
+    """Text is split at commas and semicolons."""
+    if isinstance(addresses, str):
+        return [address.strip() for address in re.split("[,;]", addresses)]
+    return list(addresses)

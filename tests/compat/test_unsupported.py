@@ -1,0 +1,76 @@
+import pytest
+
+from tradewind.compat.table import STAND_INS, table
+
+HEAD = "from airflow.sdk import DAG, task\n"
+
+
+def test_every_unsupported_name_is_served_somewhere():
+    served = {target for contents in table().paths.values() for target in contents.names.values()}
+    assert [name for name in table().unsupported if f"{STAND_INS}:{name}" not in served] == []
+
+
+def test_a_file_loads_and_only_the_task_that_uses_the_name_fails(bench):
+    dag = bench.load(
+        HEAD + "from airflow.models import DagModel, Log\n"
+        "class Own(Log): ...\n"
+        "def check(model: DagModel | None): return isinstance(model, DagModel)\n"
+        "with DAG('d'):\n"
+        "    task(task_id='fine')(lambda: check(1))()\n"
+        "    task(task_id='uses', retries=3)(lambda: DagModel.get_dagmodel('d'))()\n"
+    ).dags["d"]
+    assert bench.value(dag, "fine") is False
+    report = bench.run(dag, "uses")
+    assert report.outcome == "failed_for_good"
+    assert "DagModel is not supported by Tradewind. DAG code cannot query" in report.error
+
+
+def test_a_session_can_be_handed_on_but_not_queried(bench):
+    from airflow.exceptions import AirflowException
+    from airflow.models import Variable
+    from airflow.settings import Session
+    from airflow.utils.session import NEW_SESSION, create_session, provide_session
+
+    @provide_session
+    def store(value, session=NEW_SESSION):
+        Variable.set("k", value, session=session)
+        session.commit()
+        return session
+
+    with create_session() as session:
+        assert store("a", session) is store("b", session=session) is session
+    for each in session, store("c"), Session:
+        with pytest.raises(
+            AirflowException, match=r"session\.query is not supported.*DagRun\.find"
+        ):
+            each.query(Variable)
+    assert Variable.get("k") == "c"
+
+
+def test_a_deadline_loads_with_a_warning(bench):
+    spec = bench.spec(
+        "from datetime import timedelta\n"
+        "from airflow.sdk import DAG, AsyncCallback, DeadlineAlert, DeadlineReference as At\n"
+        "alert = DeadlineAlert(At.DAGRUN_QUEUED_AT, timedelta(1), AsyncCallback('a.b'))\n"
+        "d = DAG('d', deadline=alert)"
+    )
+    assert "deadline is not supported" in spec.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        (
+            "from airflow.operators.email import EmailOperator as E\nE(task_id='mail', to='a')",
+            "EmailOperator (task 'mail') is not supported by Tradewind. Send the message",
+        ),
+        ("from airflow.hooks.postgres_hook import X", "Install apache-airflow-providers-postgres,"),
+        ("from airflow.hooks import MsSqlHook", "from airflow.providers.microsoft.mssql."),
+        ("from airflow.contrib.operators.mysql_to_gcs import X", "providers-google,"),
+        ("from airflow.contrib.operators.spark_sql_operator import X", "providers-apache-spark,"),
+        ("from airflow.kubernetes.secret import Secret", "providers-cncf-kubernetes,"),
+    ],
+)
+def test_the_import_problem_says_what_to_do(bench, source, message):
+    (problem,) = bench.load(source).problems
+    assert message in problem.message
