@@ -40,6 +40,8 @@ class Engine:
             PATH=f"{venv / 'bin'}{os.pathsep}{os.environ['PATH']}",
             SCARF_ANALYTICS="false",
             DO_NOT_TRACK="1",
+            AWS_EC2_METADATA_DISABLED="true",
+            NO_GCE_CHECK="true",
             TZ="UTC",
         )
 
