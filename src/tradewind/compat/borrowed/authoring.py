@@ -41,16 +41,6 @@ class TaskGroupContext:
     get_current_task_group = get_current
 
 
-def get_unique_task_id(
-    task_id: str, dag: DAG | None = None, task_group: TaskGroup | None = None
-) -> str:
-    """`task_id`, or the next of `task_id__1`, `task_id__2`... that is free in the group."""
-    dag, group = scope.surroundings(dag, task_group)
-    if dag is None or group is None:
-        return task_id
-    return dag._ids.unused(group.child_id(""), task_id)
-
-
 def context_merge(context: MutableMapping[str, Any], *args: Any, **kwargs: Any) -> None:
     context.update(*args, **kwargs)
 
