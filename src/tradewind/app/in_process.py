@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 import queue
 import signal
 import threading
@@ -25,6 +24,7 @@ from tradewind.protocol.runtime import use_runtime
 from tradewind.scheduler import orders
 from tradewind.sdk import execution, tracebacks
 from tradewind.sdk.exceptions import AirflowTaskTerminated, AirflowTaskTimeout
+from tradewind.sdk.execution.solo import own_environment
 from tradewind.sdk.execution.triggers import run_trigger
 from tradewind.store.attempts import Errands
 from tradewind.store.database import Database
@@ -95,9 +95,8 @@ class InProcessWorker:
         wait.add_done_callback(report)
 
     def _attempt(self, launch: Launch) -> Result:
-        environment = dict(os.environ)
         try:
-            with self._runtime.exposed():
+            with own_environment(), self._runtime.exposed():
                 self._running = launch.attempt
                 if launch.attempt in self._stopped:
                     return remains.NOT_STARTED
@@ -107,7 +106,6 @@ class InProcessWorker:
             return Result(Report.failure(tracebacks.summary(error)))
         finally:
             self._running = None
-            _restore(environment)
 
     def _execute(self, launch: Launch) -> Result:
         if launch.kind is AttemptKind.CALLBACK:
@@ -186,9 +184,3 @@ class _Runtime:
         if self._is_exposed and (pending := self._pending):
             self._pending = None
             raise pending
-
-
-def _restore(environment: dict[str, str]) -> None:
-    for name in os.environ.keys() - environment.keys():
-        del os.environ[name]
-    os.environ.update(environment.items() - os.environ.items())

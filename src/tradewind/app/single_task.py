@@ -1,32 +1,29 @@
 """`tasks test` and `tasks render`: one task, in the command's own process, storing no state."""
 
-import asyncio
 import signal
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
 from tradewind import loader
+from tradewind.loader.rehearsal import Rehearsal
 from tradewind.model.errors import TradewindError
 from tradewind.model.records import UNMAPPED, RunRecord
 from tradewind.model.report import Report
-from tradewind.model.states import AttemptKind, Outcome
 from tradewind.operations import dags, inputs, runs
 from tradewind.operations.folder import Definition
 from tradewind.operations.triggering import manual_run
-from tradewind.protocol import requests
 from tradewind.protocol.launch import Launch
-from tradewind.protocol.requests import Reply, Request, XComRow
 from tradewind.protocol.runtime import use_runtime
 from tradewind.scheduler import orders
 from tradewind.sdk import execution
-from tradewind.sdk.exceptions import AirflowTaskTerminated, AirflowTaskTimeout
-from tradewind.sdk.execution.triggers import run_trigger
+from tradewind.sdk.exceptions import AirflowTaskTerminated
+from tradewind.sdk.execution import solo
 from tradewind.store.database import Database
 
 if TYPE_CHECKING:
@@ -37,7 +34,7 @@ def import_here(database: Database, definition: Definition) -> "DAG":
     """Import a DAG's file into the command's own process."""
     spec, path, source = definition
     loader.prepare_process()
-    with use_runtime(_Rehearsal(database)):
+    with use_runtime(Rehearsal(partial(orders.answer, database))):
         loaded = loader.load_file(Path(path), source, only=spec.dag_id)
     if spec.dag_id not in loaded.dags:
         why = "; ".join(problem.summary() for problem in loaded.problems)
@@ -87,17 +84,7 @@ class SingleTask:
 
     def _see_through(self, launch: Launch) -> Report:
         with self._loaded() as dag:
-            while True:
-                result = execution.run_task(dag, launch).result
-                if result.report.outcome is Outcome.DEFERRED:
-                    wait = replace(launch, kind=AttemptKind.TRIGGER, handoff=result.handoff)
-                    launch = replace(launch, handoff=asyncio.run(run_trigger(wait)).handoff)
-                elif wake_at := result.report.wake_at:
-                    time.sleep(max((wake_at - datetime.now(UTC)).total_seconds(), 0))
-                    pokes = launch.reschedules + 1
-                    launch = replace(launch, handoff=result.handoff, reschedules=pokes)
-                else:
-                    return result.report
+            return solo.see_through(dag, launch)[0].result.report
 
     def _run(self, id_or_date: str | None) -> RunRecord:
         spec = self._definition.spec
@@ -112,7 +99,7 @@ class SingleTask:
     @contextmanager
     def _loaded(self) -> Iterator["DAG"]:
         dag = import_here(self._database, self._definition)
-        with use_runtime(_Rehearsal(self._database)):
+        with use_runtime(Rehearsal(partial(orders.answer, self._database))):
             dag.get_task(self._launch.task_id).params.update(self._params)
             try:
                 yield dag
@@ -120,52 +107,7 @@ class SingleTask:
                 signal.setitimer(signal.ITIMER_REAL, 0)
 
 
-class _Rehearsal:
-    """A runtime that reads the database, but keeps the task's own XComs in memory."""
-
-    def __init__(self, database: Database) -> None:
-        self._database = database
-        self._xcoms: dict[tuple[str, int, str], requests.SetXCom] = {}
-
-    def ask(self, request: Request[Reply]) -> Reply:
-        match request:
-            case requests.SetDeadline(seconds=seconds):
-                signal.signal(signal.SIGALRM, _time_out)
-                signal.setitimer(signal.ITIMER_REAL, 0 if seconds is None else max(seconds, 1e-3))
-            case requests.CleaningUp():
-                signal.setitimer(signal.ITIMER_REAL, 0)
-            case requests.SetXCom():
-                self._xcoms[request.task_id, request.map_index, request.key] = request
-            case requests.GetXComs():
-                return cast(Reply, self._pull(request))
-            case _:
-                return orders.answer(self._database, request)
-        return cast(Reply, None)
-
-    def _pull(self, request: requests.GetXComs) -> list[XComRow]:
-        own = [
-            XComRow(pushed.run_id, *key, pushed.value)
-            for key, pushed in self._xcoms.items()
-            if pushed.value is not None
-            and (pushed.dag_id, pushed.run_id) == (request.dag_id, request.run_id)
-            and request.key in (None, pushed.key)
-            and (request.task_ids is None or pushed.task_id in request.task_ids)
-            and (request.map_indexes is None or pushed.map_index in request.map_indexes)
-        ]
-        stored = [
-            row
-            for row in orders.answer(self._database, request)
-            if row.run_id != request.run_id
-            or (row.task_id, row.map_index, row.key) not in self._xcoms
-        ]
-        return (own + stored)[: request.limit]
-
-
 def _terminate(number: int, _: object) -> None:
     """As the worker stops a task, so that its `on_kill` ends what it has started."""
     signal.signal(number, signal.SIG_DFL)  # a second one ends the command at once
     raise AirflowTaskTerminated("The task was told to stop.")
-
-
-def _time_out(*_: object) -> None:
-    raise AirflowTaskTimeout("The time allowed has run out.")

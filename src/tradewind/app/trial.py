@@ -4,27 +4,33 @@ The run has a shard to itself, so a `standalone` on the same database neither se
 """
 
 import asyncio
+import logging
 import re
 import signal
 import tempfile
 import threading
 from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
+from tradewind import loader
 from tradewind.app.progress import Progress
+from tradewind.config import settings
 from tradewind.executors.local import LocalExecutor
+from tradewind.loader import checks
+from tradewind.logs.format import log_to_stderr
 from tradewind.model.errors import TradewindError
 from tradewind.model.events import CreateRun, FailRun, Message
 from tradewind.model.records import RunRecord
 from tradewind.model.spec import DagSpec
 from tradewind.model.states import AttemptState
+from tradewind.operations import folder, triggering
 from tradewind.operations import runs as run_operations
-from tradewind.operations import triggering
 from tradewind.operations.folder import Definition
 from tradewind.processes.bell import Bell
 from tradewind.scheduler import orders
@@ -33,6 +39,7 @@ from tradewind.scheduler.shards import TrialShard
 from tradewind.scheduler.term import Batch
 from tradewind.store import inbox, runs
 from tradewind.store.database import Database
+from tradewind.store.schema import open_database
 from tradewind.worker.ledger import Post
 from tradewind.worker.service import Trial, Worker
 
@@ -40,6 +47,8 @@ if TYPE_CHECKING:
     from tradewind.sdk.dag import DAG
 
 _CALLBACK_POLL = 0.02
+
+log = logging.getLogger(__name__)
 
 _Serve = Callable[[asyncio.Event], Coroutine[Any, Any, None]]  # a worker, until the event is set
 
@@ -85,6 +94,47 @@ def run_here(
     if trial.was_interrupted:
         raise KeyboardInterrupt
     return end.result()
+
+
+def run_for_author(
+    dag: "DAG",
+    *,
+    logical_date: datetime | None,
+    run_after: datetime | None,
+    conf: dict[str, Any],
+    mark_success: re.Pattern[str] | None,
+    in_process: bool,
+) -> RunRecord:
+    """`dag.test()`, for a DAG that the caller's own code has built."""
+    checks.check(dag)
+    spec = loader.describe(dag)
+    wanted = triggering.manual_run(spec, logical_date, conf, interval_at=run_after)
+    wanted.run_after = run_after or wanted.run_after
+    with _logging_shown(), closing(open_database()) as database:
+        for warning in spec.warnings:
+            log.warning("DAG %s: %s", spec.dag_id, warning)
+        if logical_date:
+            triggering.warn_of_tasks_left_out(spec, logical_date)
+        if in_process:
+            return run_here(database, dag, spec, wanted, mark_success)
+        definition = folder.definition(database, dag.dag_id, Path(dag.fileloc))
+        return run(database, definition, wanted, mark_success)
+
+
+@contextmanager
+def _logging_shown() -> Iterator[None]:
+    """Tasks log as they would in a worker, unless the caller has arranged logging itself."""
+    root, of_airflow = logging.getLogger(), logging.getLogger("airflow")
+    handlers, levels = root.handlers[:], (root.level, of_airflow.level)
+    if not handlers:
+        log_to_stderr()
+    of_airflow.setLevel(of_airflow.level or settings.LOGGING_LEVEL.get())
+    try:
+        yield
+    finally:
+        root.handlers[:] = handlers
+        root.setLevel(levels[0])
+        of_airflow.setLevel(levels[1])
 
 
 def _without_running(spec: DagSpec, pattern: re.Pattern[str] | None) -> DagSpec:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import sys
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,6 +23,14 @@ log = logging.getLogger(__name__)
 
 AsRegex = Annotated[bool, typer.Option("--treat-dag-id-as-regex", help="Take every match.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before changing many DAGs.")]
+
+# The commands that `dag.cli()` offers, by where they look for the DAG.
+_IN_THE_FILE = "dags test", "tasks list", "tasks render", "tasks test"
+_IN_THE_DATABASE = (
+    "dags list-callbacks", "dags list-runs", "dags pause", "dags state", "dags trigger",
+    "dags unpause", "tasks logs", "tasks state", "tasks states-for-dag-run",
+)  # fmt: skip
+_COMMANDS_OF_1_10 = {"list_tasks": "tasks list", "render": "tasks render", "test": "tasks test"}
 
 
 @app.command("list")
@@ -185,12 +194,14 @@ def test(
 ) -> None:
     """Run a DAG once, here and now, and show how it goes. Exits with 1 if it fails."""
     from tradewind.app import trial
-    from tradewind.operations import folder, inputs, triggering
+    from tradewind.operations import configuration, folder, inputs, triggering
 
     given = inputs.json_object(conf, "--conf")
     date = _moment(logical_date) or datetime.now(UTC)
     pattern = inputs.pattern(mark_success_pattern) if mark_success_pattern else None
     definition = folder.definition(db := database(), dag_id, place)
+    for warning in configuration.of_extensions() + folder.broken_plugins(db):
+        log.warning("%s", warning)
     wanted = triggering.manual_run(definition.spec, date, given)
     triggering.warn_of_tasks_left_out(definition.spec, date)
     if use_pdb:
@@ -202,6 +213,22 @@ def test(
         run = trial.run(db, definition, wanted, pattern)
     if run.state is not RunState.SUCCESS:
         raise typer.Exit(1)
+
+
+def main_for(dag_id: str, path: str) -> None:
+    """`dag.cli()`: the command in `sys.argv`, about the DAG that this file defines."""
+    from tradewind.cli import main
+
+    words = sys.argv[1:]
+    words[:1] = _COMMANDS_OF_1_10.get(words[0], words[0]).split() if words else []
+    command = " ".join(words[:2])
+    if command not in _IN_THE_FILE + _IN_THE_DATABASE:
+        choices = "\n  ".join(sorted(_IN_THE_FILE + _IN_THE_DATABASE))
+        say(f"Give one of these `tradewind` commands, leaving out the DAG's id:\n  {choices}")
+        sys.exit(0 if {"-h", "--help"} & set(words) else 2)
+    place = ["--subdir", path] if command in _IN_THE_FILE else []
+    sys.argv[1:] = [*words[:2], dag_id, *place, *words[2:]]
+    main()
 
 
 def _set_paused(dag_id: str, paused: bool, as_regex: bool, yes: bool, output: Format) -> None:
@@ -223,8 +250,10 @@ def _moment(text: str | None) -> datetime | None:
 
 
 def _warn_of_dags(db: "Database") -> None:
-    from tradewind.operations import dags
+    from tradewind.operations import configuration, dags
 
+    for each in configuration.of_extensions():
+        log.warning("%s", each)
     for dag in dags.listed(db):
         for warning in filter(None, (*dag.spec.warnings, dag.record.error)):
             log.warning("DAG %s: %s", dag.record.dag_id, warning)

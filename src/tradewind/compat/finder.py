@@ -10,8 +10,17 @@ from types import ModuleType
 from typing import Any
 
 from tradewind.compat.table import table
+from tradewind.sdk import plugins
 
 PROVIDERS = "airflow.providers"
+# The packages that plugins add modules to, with the list of a plugin that fills each.
+_EXTENSIBLE = {
+    "airflow.hooks": "hooks",
+    "airflow.macros": "macros",
+    "airflow.operators": "operators",
+    "airflow.sdk.execution_time.macros": "macros",
+    "airflow.sensors": "sensors",
+}
 
 
 def install() -> None:
@@ -21,19 +30,38 @@ def install() -> None:
         sys.meta_path.insert(0, _Finder())
 
 
+def stand_in() -> ModuleSpec | None:
+    """Called by `tradewind.pth` when any program imports `airflow`. Gives way to the real one."""
+    others = (finder for finder in sys.meta_path if not hasattr(finder, "is_tradewinds"))
+    # A bare folder of that name, such as providers and projects have, is not Airflow.
+    if any((spec := finder.find_spec("airflow", None)) and spec.origin for finder in others):
+        return None
+    install()
+    return ModuleSpec("airflow", _OutsideFinder(), origin="tradewind", is_package=True)  # type: ignore[arg-type]
+
+
 class _Finder:
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         # Our packages have no folders to search, so a path that is not in the table is not found.
-        if name not in table().paths:
+        if name not in table().paths and not _of_plugin(name):
             return None
         return ModuleSpec(name, self, origin="tradewind", is_package=True)  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:
-        return _Served(spec.name)
+        return _Served(spec.name) if spec.name in table().paths else ModuleType(spec.name)
 
     def exec_module(self, module: ModuleType) -> None:
         if module.__name__ == PROVIDERS:
             module.__path__ = _ProviderFolders()  # type: ignore[assignment]
+        elif module.__name__ not in table().paths and (declared := _of_plugin(module.__name__)):
+            vars(module).update((n, v) for n, v in vars(declared).items() if not n.startswith("__"))
+
+
+class _OutsideFinder(_Finder):
+    """Loads `airflow` in a process that Tradewind did not start."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        resolve_name("tradewind.loader.outside:settle_in")()
 
 
 class _Served(ModuleType):
@@ -51,6 +79,12 @@ class _Served(ModuleType):
             mirrored = import_module(contents.mirrors)
             if hasattr(mirrored, name):
                 return getattr(mirrored, name)
+        if self.__name__ in _EXTENSIBLE and not name.startswith("_"):
+            if _of_plugin(submodule):
+                return import_module(submodule)
+            # Airflow 1.10 also had each class of a plugin in the package itself.
+            if member := plugins.member_of(_EXTENSIBLE[self.__name__], name):
+                return member
         raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}", name=name)
 
     def __dir__(self) -> Sequence[str]:
@@ -59,6 +93,11 @@ class _Served(ModuleType):
             *contents.names,
             *(dir(import_module(contents.mirrors)) if contents.mirrors else ()),
         ]
+
+
+def _of_plugin(path: str) -> ModuleType | None:
+    parent, _, name = path.rpartition(".")
+    return plugins.module_of(_EXTENSIBLE[parent], name) if parent in _EXTENSIBLE else None
 
 
 class _ProviderFolders:

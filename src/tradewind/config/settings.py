@@ -10,7 +10,10 @@ DAGS_FOLDER = Setting(
     "The folder that holds DAG files.")
 PLUGINS_FOLDER = Setting(
     "core", "plugins_folder", folder, "{home}/plugins",
-    "A folder whose modules DAG files can import.")
+    "The folder that holds plugins, and modules for DAG files to import.")
+XCOM_BACKEND = Setting(
+    "core", "xcom_backend", str, "",
+    "The dotted path of a subclass of `BaseXCom`, through which every XCom passes.")
 LOG_FOLDER = Setting(
     "logging", "base_log_folder", folder, "{home}/logs",
     "The folder that holds a log for each attempt.",

@@ -18,7 +18,7 @@ class Rejected(TradewindError):
 
 
 def check(dag: DAG) -> None:
-    for task in dag.tasks:
+    for task in () if dag.partial else dag.tasks:
         task.set_xcomargs_dependencies()  # again, for fields that were assigned later
     _check_acyclic(dag)
     for task in dag.tasks:

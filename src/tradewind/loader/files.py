@@ -3,24 +3,24 @@
 import linecache
 import re
 import sys
-import traceback
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property, partial
 from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
 
-from tradewind import compat
+from msgspec.structs import replace
+
 from tradewind.compat import advice
 from tradewind.config import settings
+from tradewind.loader import extensions, finding, foresight, policies, problems
 from tradewind.loader.checks import Rejected, check
 from tradewind.loader.specs import describe
-from tradewind.model.errors import TradewindError
 from tradewind.model.spec import DagSpec, ImportProblem
 from tradewind.model.text import storable
-from tradewind.sdk import scope, tracebacks
+from tradewind.sdk import scope
 from tradewind.sdk.dag import DAG
 
 # A file that sets this to True is imported afresh for every attempt.
@@ -29,10 +29,12 @@ OPT_OUT = "TRADEWIND_IMPORT_PER_ATTEMPT"
 
 @dataclass
 class LoadedFile:
-    source: bytes = field(repr=False)
+    path: str
     dags: dict[str, DAG] = field(default_factory=dict)
     import_per_attempt: str | None = None  # the reason, if attempts must not share one import
     _problems: list[ImportProblem] = field(default_factory=list)
+    _sources: dict[str, bytes] = field(default_factory=dict, repr=False)  # by DAG id
+    _warnings: dict[str, list[str]] = field(default_factory=dict)  # by DAG id
 
     @property
     def specs(self) -> list[DagSpec]:
@@ -45,42 +47,83 @@ class LoadedFile:
 
     @cached_property
     def _described(self) -> tuple[list[DagSpec], list[ImportProblem]]:
-        specs, problems = [], []
-        for dag in self.dags.values():
+        specs, wrong = [], []
+        predates_3 = cache(advice.predates_airflow_3)
+        for dag_id, dag in self.dags.items():
             try:
-                specs.append(describe(dag, predates_3=lambda: self._predates_3))
+                spec = describe(dag, predates_3=partial(predates_3, self._sources[dag_id]))
+                more = tuple(map(storable, self._warnings[dag_id]))
+                specs.append(replace(spec, fileloc=self.path, warnings=spec.warnings + more))
             except Exception as error:
-                problems.append(_problem_of_dag(dag, error))
-        return specs, problems
-
-    @cached_property
-    def _predates_3(self) -> bool:
-        return advice.predates_airflow_3(self.source)
+                wrong.append(problems.of_dag(dag, error))
+        return specs, wrong
 
 
-def load_file(path: Path, source: bytes, *, only: str | None = None) -> LoadedFile:
-    """Execute `source` as the file at `path`. The user's errors become `problems`."""
-    compat.install()
-    loaded, file = LoadedFile(source), scope.FileScope(str(path), only)
+def load_file(
+    path: Path, source: bytes, *, only: str | None = None, safe_mode: bool | None = None
+) -> LoadedFile:
+    """Execute `source` as the file or archive at `path`. The user's errors become `problems`."""
+    loaded, found = LoadedFile(str(path)), extensions.load()
+    if problem := found.broken_files.get(path):
+        loaded._problems.append(problem)
+    elif _is_only_a_plugin(path):
+        pass
+    elif found.broken_policies:
+        loaded._problems.append(found.broken_policies)
+    elif finding.is_archive(path):
+        safe_mode = settings.DISCOVERY_SAFE_MODE.get() if safe_mode is None else safe_mode
+        _load_archive(loaded, path, source, only, safe_mode)
+    else:
+        _load_module(loaded, path, path, source, only)
+    return loaded
+
+
+def _is_only_a_plugin(path: Path) -> bool:
+    """The parser reads plugin files too, so that their errors are listed with those of DAGs."""
+    is_among_dags = path.is_relative_to(settings.DAGS_FOLDER.get())
+    return not is_among_dags and path.is_relative_to(settings.PLUGINS_FOLDER.get())
+
+
+def _load_archive(
+    loaded: LoadedFile, path: Path, content: bytes, only: str | None, safe_mode: bool
+) -> None:
+    from tradewind.loader import archives  # and with it `zipfile`, which few tasks need
+
+    try:
+        members = archives.open_for_import(path, content, safe_mode=safe_mode)
+    except archives.BadArchive as error:
+        loaded._problems.append(ImportProblem(storable(str(error))))
+        return
+    for member in members:
+        known = len(loaded._problems)
+        _load_module(loaded, member, path / member.name, member.read_bytes(), only)
+        loaded._problems[known:] = [
+            problems.in_archive(problem, member, path) for problem in loaded._problems[known:]
+        ]
+
+
+def _load_module(
+    loaded: LoadedFile, path: Path, known_as: Path, source: bytes, only: str | None
+) -> None:
+    file = scope.FileScope(str(path), only)
     try:
         with scope.loading(file):
-            names = _execute(path, source)
+            names = _execute(path, known_as, source)
     except KeyboardInterrupt:
         raise
     except BaseException as error:
-        loaded._problems.append(_problem_of_file(str(path), source, error))
-        return loaded
+        loaded._problems.append(problems.of_file(str(path), error, source))
+        return
     # Not `isinstance`, which would make a lazy proxy among the file's names do its work.
     named = [value for value in names.values() if issubclass(type(value), DAG)]
-    _collect(loaded, [*file.registered, *named], str(path))
+    _collect(loaded, [*file.registered, *named], str(path), source)
     if names.get(OPT_OUT):
         loaded.import_per_attempt = f"it sets {OPT_OUT}"
     elif file.read_parsing_context:
         loaded.import_per_attempt = "it reads the parsing context"
-    return loaded
 
 
-def _execute(path: Path, source: bytes) -> dict[str, object]:
+def _execute(path: Path, known_as: Path, source: bytes) -> dict[str, object]:
     code = compile(source, str(path), "exec", dont_inherit=True)
     # Tracebacks must quote these lines, which the file on disk may no longer have. An entry
     # without a modification time is never checked against the disk.
@@ -88,14 +131,14 @@ def _execute(path: Path, source: bytes) -> dict[str, object]:
     linecache.cache[str(path)] = len(source), None, lines, str(path)
     # The same in every process, so that an XCom can name a class that the file defines.
     stem = re.sub(r"\W", "_", path.stem, flags=re.ASCII)
-    module = ModuleType(f"dag_file_{zlib.crc32(bytes(path)):08x}_{stem}")
+    module = ModuleType(f"dag_file_{zlib.crc32(bytes(known_as)):08x}_{stem}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
     exec(code, vars(module))
     return vars(module)
 
 
-def _collect(loaded: LoadedFile, found: Iterable[object], path: str) -> None:
+def _collect(loaded: LoadedFile, found: Iterable[object], path: str, source: bytes) -> None:
     by_id: dict[str, list[DAG]] = {}
     for dag in dict.fromkeys(found):
         assert isinstance(dag, DAG)
@@ -104,11 +147,18 @@ def _collect(loaded: LoadedFile, found: Iterable[object], path: str) -> None:
         try:
             if repeats:
                 raise _repeated(dag, repeats[0])
+            if (earlier := loaded.dags.get(dag_id)) and earlier is not dag:
+                raise Rejected(
+                    f"DAG id {dag_id!r} is already defined in {Path(earlier.fileloc).name}, which "
+                    "keeps it. Give one of the two another id."
+                )
             dag.fileloc = path
-            check(dag)
-            loaded.dags[dag_id] = dag
+            if not earlier and policies.admit(dag):
+                check(dag)
+                loaded._warnings[dag_id] = foresight.settle(dag)
+                loaded.dags[dag_id], loaded._sources[dag_id] = dag, source
         except Exception as error:
-            loaded._problems.append(_problem_of_dag(dag, error))
+            loaded._problems.append(problems.of_dag(dag, error))
 
 
 def _repeated(first: DAG, second: DAG) -> Rejected:
@@ -117,39 +167,3 @@ def _repeated(first: DAG, second: DAG) -> Rejected:
         f"The file defines DAG {first.dag_id!r} more than once{where}. Give each its own dag_id.",
         second._line,
     )
-
-
-def _problem_of_dag(dag: DAG, error: Exception) -> ImportProblem:
-    message = str(error) if isinstance(error, TradewindError) else tracebacks.summary(error)
-    line = error.line if isinstance(error, Rejected) else None
-    return ImportProblem(storable(message), line or dag._line, dag_id=dag.dag_id)
-
-
-def _origin(error: BaseException) -> tuple[str, int] | None:
-    """The last of the user's own lines that the error went through."""
-    frames = traceback.walk_tb(error.__traceback__)
-    places = [(frame.f_code.co_filename, line) for frame, line in frames]
-    if isinstance(error, SyntaxError) and error.filename:
-        places.append((error.filename, error.lineno or 1))
-    own = f"{settings.DAGS_FOLDER.get()}/", f"{settings.PLUGINS_FOLDER.get()}/"
-    return next((place for place in reversed(places) if place[0].startswith(own)), None)
-
-
-def _problem_of_file(path: str, source: bytes, error: BaseException) -> ImportProblem:
-    lines = [
-        line
-        for frame, line in traceback.walk_tb(error.__traceback__)
-        if frame.f_code.co_filename == path
-    ]
-    if isinstance(error, SyntaxError) and error.filename == path:
-        lines.append(error.lineno or 1)
-    if isinstance(error, SystemExit):
-        message = f"The file exits, with {error.code!r}, when it is imported. Remove that call."
-    elif explanation := advice.explain(error, source):
-        message = f"{type(error).__name__}: {explanation}"
-    else:
-        message = tracebacks.summary(error)
-    if (origin := _origin(error)) and origin[0] != path:
-        message += f" (in {origin[0]}, line {origin[1]})"
-    line = lines[-1] if lines else None
-    return ImportProblem(storable(message), line, tracebacks.users_traceback(error))

@@ -29,7 +29,9 @@ class Relatives:
     def priority(self, task: AbstractOperator) -> int:
         """The task's weight, plus those of the relatives that its weight rule names."""
         total = task.priority_weight
-        if task.weight_rule != WeightRule.ABSOLUTE:
+        if task._settled_priority is not None:
+            total = task._settled_priority
+        elif task.weight_rule != WeightRule.ABSOLUTE:
             family = self._above if task.weight_rule == WeightRule.UPSTREAM else self._below
             if counted := family[task.task_id]:
                 total += sum(

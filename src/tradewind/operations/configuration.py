@@ -1,13 +1,18 @@
 """The settings in force, and those that are given but have no effect."""
 
 import difflib
+import json
 import os
+import subprocess
+import sys
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tradewind.config import settings, sources
 from tradewind.config.setting import DECLARED, Setting
+from tradewind.loader import places
 from tradewind.model.errors import TradewindError, did_you_mean
 
 HIDDEN = "< hidden >"
@@ -53,16 +58,33 @@ def check() -> list[str]:
         from tradewind.sdk.timezone import default_timezone
 
         default_timezone()
-    return [*_of_unused_settings(), *_of_files()]
+    return [*_of_unused_settings(), *_of_files(), *of_extensions()]
+
+
+def of_extensions() -> list[str]:
+    """Warnings about plugins, policies and the XCom backend, which another process loads."""
+    if not places.has_extensions():
+        return []
+    command = [sys.executable, "-P", "-m", "tradewind.loader.inspection"]
+    # Not a pipe, which a process that a plugin has started could hold open.
+    with tempfile.TemporaryFile() as report:
+        try:
+            limit = max(settings.IMPORT_TIMEOUT.get(), 0) or None
+            quiet = subprocess.DEVNULL
+            subprocess.run(command, stdin=quiet, stdout=report, stderr=quiet, timeout=limit)
+            report.seek(0)
+            return list(json.load(report))
+        except (subprocess.TimeoutExpired, ValueError):
+            return [
+                "Importing the cluster policies, the plugins or the XCom backend hangs or kills "
+                "its process. See `tradewind dags list-import-errors`."
+            ]
 
 
 def _of_files() -> Iterator[str]:
     for variable in (f"{prefix}_CONFIG" for prefix in sources.PREFIXES):
         if (path := os.environ.get(variable)) and not Path(path).exists():
             yield f"{variable} names {path}, which does not exist. Correct it, or unset it."
-    for folder in (sources.home() / "config", settings.PLUGINS_FOLDER.get()):
-        if (policies := folder / "airflow_local_settings.py").exists():
-            yield f"{policies} is not read: its cluster policies have no effect."
 
 
 def _of_unused_settings() -> list[str]:

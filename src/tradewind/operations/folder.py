@@ -61,6 +61,15 @@ def problems(database: Database) -> list[tuple[str, ImportProblem]]:
     return found
 
 
+def broken_plugins(database: Database) -> list[str]:
+    folder = settings.PLUGINS_FOLDER.get()
+    return [
+        f"The plugin file {path}, {problem.summary()}"
+        for path, problem in problems(database)
+        if Path(path).is_relative_to(folder) and folder != settings.DAGS_FOLDER.get()
+    ]
+
+
 def definition(database: Database, dag_id: str, place: Path | None = None) -> Definition:
     """Import a DAG's file afresh. `place` is a file or folder to look in, for a DAG not stored."""
     paths = _files_in(place) if place else [_file_of(database, dag_id)]

@@ -1,13 +1,12 @@
-"""Finding the files that may define DAGs."""
+"""Surveying the DAG folder for files to parse."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from tradewind.config import settings
+from tradewind.loader import finding, places
 from tradewind.model.text import storable
-from tradewind.parser import ignoring
 from tradewind.processes.stamps import Stamp, stamp
 from tradewind.store.files import digest_of
 from tradewind.store.tables import LONGEST_PATH
@@ -30,7 +29,7 @@ class Surveyor:
     def survey(self) -> Survey:
         found = Survey({}, [])
         seen, self._seen = self._seen, {}
-        for file in self._walk(self.root, [], (), found.warnings):
+        for file, is_plugin in self._candidates(found.warnings):
             path, now = str(file), stamp(file)
             if storable(path, LONGEST_PATH) != path:
                 found.warnings.append(
@@ -40,31 +39,20 @@ class Surveyor:
                 continue
             before, digest = seen.get(path, (None, None))
             if before is None or before != now:
-                digest = _digest_if_wanted(file)
+                digest = _digest_if_wanted(file, is_plugin)
             self._seen[path] = now, digest
             if digest is not None:
                 found.digests[path] = digest
         return found
 
-    def _walk(
-        self, folder: Path, rules: list[ignoring.Rule], above: tuple[Path, ...], warnings: list[str]
-    ) -> Iterator[Path]:
-        try:
-            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-        except OSError as error:
-            warnings.append(f"Cannot look for DAGs in {folder}: {error.strerror}.")
-            return
-        above = (*above, folder.resolve())
-        if (folder / ignoring.NAME).is_file():
-            rules = rules + ignoring.read(folder / ignoring.NAME, warnings)
-        for entry in entries:
-            # Editors, notebooks and mounted volumes keep copies of DAG files under such names.
-            if entry.name.startswith(".") or entry.name == "__pycache__":
-                continue
-            path, is_dir = Path(entry.path), os.path.isdir(entry)  # noqa: PTH112
-            is_candidate = path.resolve() not in above if is_dir else _is_python(path)
-            if is_candidate and not ignoring.ignores(rules, self.root, path, is_dir, warnings):
-                yield from self._walk(path, rules, above, warnings) if is_dir else [path]
+    def _candidates(self, warnings: list[str]) -> Iterator[tuple[Path, bool]]:
+        """Each with whether it is a plugin's. Those are parsed too, to have their errors listed."""
+        plugins = places.plugin_files(warnings) if self.root == settings.DAGS_FOLDER.get() else []
+        for file in finding.walk(self.root, warnings):
+            if file not in plugins:
+                yield file, False
+        for file in plugins:
+            yield file, True
 
 
 def read(path: Path) -> bytes:
@@ -74,18 +62,14 @@ def read(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def _is_python(path: Path) -> bool:
-    return path.suffix.lower() == ".py" and path.is_file()
-
-
-def _digest_if_wanted(path: Path) -> str | None:
+def _digest_if_wanted(path: Path, is_plugin: bool) -> str | None:
+    safe_mode = settings.DISCOVERY_SAFE_MODE.get() and not is_plugin
+    is_archive = finding.is_archive(path)
+    if is_archive and not finding.may_define_dags(path, safe_mode=safe_mode):
+        return None  # whatever its size
     try:
         content = read(path)
     except OSError:
         return digest_of(b"")  # so that it is tried, and its problem shown
-    # Without the NULs of UTF-16, so that such a file gets an error instead of going unnoticed.
-    text = content.lower().replace(b"\0", b"")
-    is_wanted = (b"airflow" in text or b"tradewind" in text) and (
-        b"dag" in text or b"asset" in text
-    )
-    return digest_of(content) if is_wanted or not settings.DISCOVERY_SAFE_MODE.get() else None
+    is_wanted = is_archive or not safe_mode or finding.mentions_dags(content)
+    return digest_of(content) if is_wanted else None

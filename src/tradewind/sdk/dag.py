@@ -1,47 +1,69 @@
 """The DAG: tasks, the dependencies between them, and when they run."""
 
-from collections.abc import Collection, Iterable, Mapping
+import functools
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
 from datetime import datetime, timedelta, tzinfo
 from graphlib import CycleError, TopologicalSorter
+from operator import attrgetter
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import jinja2
-from pendulum import DateTime
 
 from tradewind.config import settings
 from tradewind.model.errors import did_you_mean
 from tradewind.model.schedule import Rules
-from tradewind.model.states import RunType
-from tradewind.protocol.requests import FindRuns
-from tradewind.protocol.runtime import ask
-from tradewind.sdk import rules, scope, templates, timezone
+from tradewind.sdk import rules, scope, subsets, templates, timezone
+from tradewind.sdk.dag_calendar import DagCalendar
+from tradewind.sdk.dag_history import DagHistory
+from tradewind.sdk.dag_trials import DagTrials
 from tradewind.sdk.defaults import configured_defaults
 from tradewind.sdk.exceptions import AirflowDagCycleException, AirflowException, TaskNotFound
 from tradewind.sdk.ids import Namespace, check_id
+from tradewind.sdk.logs import LoggingMixin
 from tradewind.sdk.node import AbstractOperator
 from tradewind.sdk.options import OPTION_NAMES, Callbacks, as_list, duration, keywords_of, utc_date
 from tradewind.sdk.params import ParamsDict
 from tradewind.sdk.references import DagParam
 from tradewind.sdk.task_group import TaskGroup
-from tradewind.sdk.timetables import DataInterval, Timetable, create_timetable
+from tradewind.sdk.timetables import Timetable, create_timetable
 from tradewind.sdk.unset import NOTSET, ArgNotSet
-from tradewind.timetables import timetable_for
 
 if TYPE_CHECKING:
     from dateutil.relativedelta import relativedelta
 
-    from tradewind.sdk.execution.dag_run import DagRun
-
     ScheduleArg = str | timedelta | relativedelta | Timetable | ArgNotSet | None
 
 _MAX_TAG_LENGTH = 100
+_NO_ORDERS = "DAG code cannot change stored runs. Use the `tradewind` command."
+_COUNT_THEM = "Use get_task_instances, or ti.get_ti_count."
+# Methods of Airflow's DAG that we lack, with what to use instead.
+_INSTEAD = {
+    "run": "Use dag.test(logical_date=...) for each date.",
+    "clear": f"{_NO_ORDERS} A test needs no clearing: dag.test() replaces its earlier run.",
+    "sync_to_db": "The parser stores DAGs. Use `tradewind dags reserialize`.",
+    "pickle": "A DAG is always read from its file. Use DagBag.",
+    **dict.fromkeys(
+        ("set_dag_runs_state", "set_task_instance_state", "set_task_group_state"), _NO_ORDERS
+    ),
+    **dict.fromkeys(
+        ("concurrency_reached", "get_concurrency_reached", "get_num_task_instances"), _COUNT_THEM
+    ),
+    "get_task_instances_before": _COUNT_THEM,
+}
+_id = attrgetter("task_id")
 
 
-class DAG:
+class DAG(DagCalendar, DagHistory, DagTrials, LoggingMixin):
     """A workflow. Tasks created inside `with DAG(...)`, or with `dag=`, belong to it."""
 
     _rules_of_import_path: ClassVar[Rules] = 3
+    partial = False  # whether `partial_subset` has left tasks out
+    # There are no sub-DAGs.
+    is_subdag, parent_dag = False, None
+    subdags: ClassVar[list["DAG"]] = []
 
     def __init__(
         self,
@@ -139,11 +161,19 @@ class DAG:
         # Read here, once, and not by every task and every attempt.
         self._configured_defaults = configured_defaults()
         self._max_xcom_bytes = settings.MAX_XCOM_BYTES.get()
+        self._made_runs = []
         self._ids = Namespace(self.dag_id)
         self.task_group: TaskGroup = TaskGroup(None, dag=self)
 
     def __repr__(self) -> str:
         return f"<DAG: {self.dag_id}>"
+
+    if not TYPE_CHECKING:  # or every misspelt attribute would pass the type check
+
+        def __getattr__(self, name):
+            if instead := _INSTEAD.get(name):
+                raise AttributeError(f"DAG.{name} is not supported by Tradewind. {instead}")
+            return object.__getattribute__(self, name)
 
     def __enter__(self) -> Self:
         scope.open_dags.append(self)
@@ -172,6 +202,16 @@ class DAG:
         return str(Path(self.fileloc).parent)
 
     @property
+    def relative_fileloc(self) -> str:
+        return self.fileloc.removeprefix(f"{settings.DAGS_FOLDER.get()}/")
+
+    filepath = relative_fileloc
+
+    @property
+    def full_filepath(self) -> str:
+        return self.fileloc
+
+    @property
     def safe_dag_id(self) -> str:
         return self.dag_id.replace(".", "__dot__")
 
@@ -180,6 +220,11 @@ class DAG:
         return ", ".join(dict.fromkeys(task.owner for task in self.tasks))
 
     # Tasks
+
+    @property
+    def task(self) -> Callable[..., Any]:
+        """`@dag.task` is `@task`, for this DAG."""
+        return functools.partial(resolve_name("tradewind.operators.decorators:task"), dag=self)
 
     @property
     def tasks(self) -> list[AbstractOperator]:
@@ -277,26 +322,50 @@ class DAG:
             self, self.render_template_as_native_obj and not force_sandboxed
         )
 
-    # Time
+    def resolve_template_files(self) -> None:
+        for task in self.tasks:
+            if not task.get_needs_expansion():
+                task.resolve_template_files()
 
-    def previous_schedule(self, dttm: datetime) -> DateTime | None:
-        ticks = timetable_for(self.timetable.to_schedule())
-        return timezone.convert_to_utc(ticks.previous_tick(timezone.plain_utc(dttm)))
+    def partial_subset(
+        self,
+        task_ids: str | re.Pattern[str] | Iterable[str] = (),
+        include_downstream: bool = False,
+        include_upstream: bool = True,
+        include_direct_upstream: bool = False,
+        depth: int | None = None,
+        *,
+        task_ids_or_regex: str | re.Pattern[str] | Iterable[str] = (),  # the older spelling
+    ) -> Self:
+        """A copy with the tasks that are listed or that a pattern matches, and their relatives."""
+        wanted = task_ids or task_ids_or_regex
+        if isinstance(wanted, str | re.Pattern):
+            wanted = filter(re.compile(wanted).search, self.task_dict)
+        chosen = set(wanted) & self.task_dict.keys()
+        matched = list(map(self.get_task, chosen))
+        if include_downstream:
+            chosen |= subsets.relatives(matched, upstream=False, depth=depth)
+        if include_upstream:
+            chosen |= subsets.relatives(matched, upstream=True, depth=depth)
+        if any(task.is_setup for task in self.tasks):
+            chosen = chosen.union(*map(subsets.setups_and_teardowns, map(self.get_task, chosen)))
+        if include_direct_upstream:
+            chosen |= subsets.relatives(map(self.get_task, chosen), upstream=True, depth=1)
+        return subsets.with_only(self, chosen)
 
-    def following_schedule(self, dttm: datetime) -> DateTime | None:
-        ticks = timetable_for(self.timetable.to_schedule())
-        return timezone.convert_to_utc(ticks.following_tick(timezone.plain_utc(dttm)))
+    sub_dag = partial_subset
 
-    def get_last_dagrun(self, *, include_externally_triggered: bool = False) -> "DagRun | None":
-        from tradewind.sdk.execution.dag_run import DagRun  # which is built on this module
+    def get_tree_view(self) -> str:
+        """A line for each root, with what follows it indented below."""
+        lines, pending = [], [(0, task) for task in sorted(self.roots, key=_id, reverse=True)]
+        while pending:
+            level, task = pending.pop()
+            lines.append(f"{'    ' * level}{task}\n")
+            pending += [(level + 1, below) for below in reversed(task.downstream_list)]
+        return "".join(lines)
 
-        kind = None if include_externally_triggered else RunType.SCHEDULED
-        found = ask(FindRuns(dag_id=self.dag_id, run_type=kind, limit=1))
-        return DagRun(found[0], self) if found else None
-
-    def get_run_data_interval(self, run: "DagRun") -> DataInterval | None:
-        start, end = run.data_interval_start, run.data_interval_end
-        return DataInterval(start, end) if start and end else None
+    def tree_view(self) -> None:
+        print(self.get_tree_view(), end="")
 
     def _set_dates(self, start_date: datetime | None, end_date: datetime | None) -> None:
         defaults = self.default_args

@@ -2,7 +2,7 @@
 
 import inspect
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from tradewind.sdk import tracebacks
@@ -27,66 +27,57 @@ class Implementation(NamedTuple):
         return bool(self.options.get("wrapper") or self.options.get("hookwrapper"))
 
 
-_registered: list[object] = []
-_by_hook: dict[str, list[Implementation]] = {}
-# By hook: what must be called for its listeners to be registered.
-_promised: dict[str, list[Callable[[], object]]] = {}
+by_hook: dict[str, list[Implementation]] = {}
 
 
-def hookimpl(function: Any = None, **options: Any) -> Any:
-    """Marks a function or a method as a listener. Takes the options of pluggy's marker."""
+def marker(mark: str) -> Callable[..., Any]:
+    """A decorator that marks a function or a method as a hook. It takes pluggy's options."""
 
-    def mark(marked: Any) -> Any:
-        setattr(marked, _MARK, options)
-        return marked
+    def hookimpl(function: Any = None, **options: Any) -> Any:
+        def set_mark(marked: Any) -> Any:
+            setattr(marked, mark, options)
+            return marked
 
-    return mark if function is None else mark(function)
+        return set_mark if function is None else set_mark(function)
+
+    return hookimpl
 
 
-def implementations_in(listener: object) -> Iterator[Implementation]:
-    """`listener` is a module, a class or an instance."""
-    for name in dir(listener):
-        if not isinstance(inspect.getattr_static(listener, name, None), property):
-            member = getattr(listener, name, None)
-            if inspect.isroutine(member) and isinstance(found := getattr(member, _MARK, 0), dict):
+hookimpl = marker(_MARK)
+
+
+def implementations_in(owner: object, mark: str = _MARK) -> Iterator[Implementation]:
+    """`owner` is a module, a class or an instance."""
+    for name in dir(owner):
+        if not isinstance(inspect.getattr_static(owner, name, None), property):
+            member = getattr(owner, name, None)
+            if inspect.isroutine(member) and isinstance(found := getattr(member, mark, 0), dict):
                 yield Implementation(found.get("specname") or name, member, found)
 
 
-def register(listener: object) -> None:
-    if any(listener is known for known in _registered):
-        return
-    _registered.append(listener)
-    for found in implementations_in(listener):
-        if not found.is_wrapper:
-            others = _by_hook.setdefault(found.hook_name, [])
+def register(implementations: Iterable[Implementation]) -> None:
+    for found in implementations:
+        if not found.is_wrapper and found not in by_hook.get(found.hook_name, ()):
+            others = by_hook.setdefault(found.hook_name, [])
             others.insert(0, found)  # as in pluggy, the newest comes first
             others.sort(key=_rank)
 
 
-def promise(hook_name: str, load: Callable[[], object]) -> None:
-    """Count as listening to a hook, and have `load` register the listeners once it is called."""
-    _promised.setdefault(hook_name, []).append(load)
-
-
-def listens_to(hook_name: str) -> bool:
-    return hook_name in _by_hook or hook_name in _promised
-
-
-def notify(hook_name: str, **arguments: object) -> None:
-    """Call every listener, whichever fail. One that names an argument not given gets None."""
-    for load in _promised.pop(hook_name, ()):
-        load()
-    for _, function, _ in _by_hook.get(hook_name, ()):
+def notify(hook_name: str, **arguments: object) -> str | None:
+    """Call every listener, whichever fail. Gives the first error."""
+    errors = []
+    for _, function, _ in by_hook.get(hook_name, ()):
         try:
             function(**_wanted_by(function, arguments))
-        except KeyboardInterrupt:
-            raise
-        except BaseException as error:
+        except (Exception, SystemExit) as error:
             name = f"{function.__module__}.{function.__qualname__}"
             log.error("The listener %s failed.\n%s", name, tracebacks.users_traceback(error))
+            errors.append(f"The listener {name} raised {tracebacks.summary(error)}")
+    return errors[0] if errors else None
 
 
 def _wanted_by(function: Callable[..., object], arguments: dict[str, object]) -> dict[str, object]:
+    """One that the function demands and we lack, such as Airflow 2's `session`, is None."""
     return {
         name: arguments.get(name)
         for name, parameter in inspect.signature(function).parameters.items()

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import pendulum
 
+from tradewind.sdk import plugins as _plugins
+
 if TYPE_CHECKING:
     from babel import Locale
 
@@ -36,6 +38,8 @@ def __getattr__(name: str) -> ModuleType | Callable[[], float]:
             importlib.import_module(f"dateutil.{part}")
     if name in _MODULES:
         return importlib.import_module(name)
+    if not name.startswith("_") and (module := _plugins.module_of("macros", name)):
+        return module
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

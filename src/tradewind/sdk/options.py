@@ -11,6 +11,7 @@ from tradewind.model.spec import DEFAULT_POOL
 from tradewind.model.states import TriggerRule
 from tradewind.sdk import timezone
 from tradewind.sdk.params import ParamsDict
+from tradewind.sdk.priority import PriorityWeightStrategy, custom_rule
 
 if TYPE_CHECKING:
     from tradewind.sdk.context import Context
@@ -36,6 +37,7 @@ class TaskOptions:
     """
 
     task_id: str
+    _settled_priority: int | None = None  # by a custom weight rule or a cluster policy
 
     def __init__(
         self,
@@ -45,6 +47,7 @@ class TaskOptions:
         retry_delay: timedelta | float = timedelta(minutes=5),
         retry_exponential_backoff: bool | float = False,
         max_retry_delay: timedelta | float | None = None,
+        retry_policy: object = None,
         execution_timeout: timedelta | None = None,
         start_date: datetime | None = None,
         end_date: datetime | None = None,
@@ -54,7 +57,7 @@ class TaskOptions:
         wait_for_past_depends_before_skipping: bool = False,
         wait_for_downstream: bool = False,
         priority_weight: int = 1,
-        weight_rule: WeightRule | str = WeightRule.DOWNSTREAM,
+        weight_rule: WeightRule | PriorityWeightStrategy | str = WeightRule.DOWNSTREAM,
         queue: str = "default",
         pool: str | None = None,
         pool_slots: int = 1,
@@ -68,6 +71,8 @@ class TaskOptions:
         pre_execute: Callback | None = None,
         post_execute: Callable[["Context", Any], object] | None = None,
         params: Mapping[str, Any] | None = None,
+        inlets: Any = None,
+        outlets: Any = None,
         do_xcom_push: bool = True,
         multiple_outputs: bool = False,
         render_template_as_native_obj: bool | None = None,
@@ -89,13 +94,10 @@ class TaskOptions:
         email_on_retry: bool = True,
         email_on_failure: bool = True,
         sla: timedelta | None = None,
-        retry_policy: object = None,
         resources: Mapping[str, Any] | None = None,
         run_as_user: str | None = None,
         executor: str | None = None,
         executor_config: Mapping[str, Any] | None = None,
-        inlets: Any = None,
-        outlets: Any = None,
         **unknown: Any,
     ) -> None:
         if unknown:
@@ -115,7 +117,9 @@ class TaskOptions:
         self.wait_for_past_depends_before_skipping = wait_for_past_depends_before_skipping
         self.wait_for_downstream = wait_for_downstream
         self.priority_weight = self.__whole("priority_weight", priority_weight)
-        self.weight_rule = self.__choice("weight_rule", WeightRule, weight_rule)
+        self.weight_rule = custom_rule(weight_rule, self.task_id) or self.__choice(
+            "weight_rule", WeightRule, weight_rule
+        )
         self.queue = queue
         self.pool = pool or DEFAULT_POOL
         self.pool_slots = self.__whole("pool_slots", pool_slots, least=1)

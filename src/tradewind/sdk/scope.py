@@ -46,6 +46,10 @@ def current_file() -> FileScope | None:
     return _files[-1] if _files else None
 
 
+def is_loading(path: str) -> bool:
+    return any(file.path == path for file in _files)
+
+
 def current_dag() -> "DAG | None":
     return open_dags[-1] if open_dags else None
 

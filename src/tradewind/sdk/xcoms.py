@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, overload
 from tradewind.config import settings
 from tradewind.model.spec import MAX_ID_LENGTH
 from tradewind.model.text import storable
-from tradewind.protocol.requests import CountXComs, GetXComs
+from tradewind.protocol.requests import CountXComs, GetXComs, XComRow
 from tradewind.protocol.runtime import ask
-from tradewind.sdk import values
+from tradewind.sdk import values, xcom_backends
 from tradewind.sdk.exceptions import AirflowFailException
 
 if TYPE_CHECKING:
@@ -27,6 +27,8 @@ def pack(key: str, value: Any, ti: "TaskInstance") -> bytes:
             f"not {storable(repr(key), 80)}."
         )
     dag = ti.dag_run.dag
+    owner = {name: getattr(ti, name) for name in ("dag_id", "run_id", "task_id", "map_index")}
+    value = xcom_backends.to_store(value, key=key, **owner)
     data = values.encode(value, inner_tuples=dag is None or dag.airflow_rules == 3)
     if len(data) > (limit := dag._max_xcom_bytes if dag else settings.MAX_XCOM_BYTES.get()):
         raise AirflowFailException(
@@ -34,6 +36,10 @@ def pack(key: str, value: Any, ti: "TaskInstance") -> bytes:
             f"elsewhere and pass on its address, or raise {settings.MAX_XCOM_BYTES}."
         )
     return data
+
+
+def unpack(dag_id: str, row: XComRow) -> Any:
+    return xcom_backends.from_store(xcom_backends.StoredXCom.of_row(dag_id, row))
 
 
 class LazyXComSequence(Sequence[Any]):
@@ -87,4 +93,4 @@ class LazyXComSequence(Sequence[Any]):
             offset=offset,
             limit=limit,
         )
-        return [values.decode(row.value) for row in ask(request)]
+        return [unpack(self._dag_id, row) for row in ask(request)]

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from tradewind import loader
+from tradewind.loader import extensions
 from tradewind.processes import kernel, nursery
 from tradewind.processes.framing import Channel
 from tradewind.processes.inputs import InputWatch
@@ -39,8 +40,10 @@ def _import(channel: Channel, path: Path, source: bytes) -> attempt_process.Dags
     kernel.die_with_parent()
     baseline, memory = fork_safety.Baseline(), _memory()
     with use_runtime(ChannelRuntime(channel)), InputWatch() as watch:
+        extensions.load()
+        hazard = baseline.hazard("a plugin or a policy")
         loaded = loader.load_file(path, source)
-    unforkable = loaded.import_per_attempt or baseline.hazard()
+    unforkable = loaded.import_per_attempt or hazard or baseline.hazard("it")
     if attempt_process.needs_new_interpreter():
         unforkable = "every attempt gets a new interpreter here"
     channel.send(

@@ -17,13 +17,13 @@ class Baseline:
         self._descriptors = _descriptors()
         self._generator = random.getstate()
 
-    def hazard(self) -> str | None:
+    def hazard(self, culprit: str) -> str | None:
         if threading.active_count() > 1 or _keeps_native_threads():
-            return "it leaves a thread running"
+            return f"{culprit} leaves a thread running"
         if _descriptors() > self._descriptors:
-            return "it leaves a file or a connection open"
+            return f"{culprit} leaves a file or a connection open"
         if random.getstate() != self._generator or _has_seeded_numpy():
-            return "it seeds or uses a random generator"
+            return f"{culprit} seeds or uses a random generator"
         return None
 
 

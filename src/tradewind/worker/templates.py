@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tradewind.config import settings
+from tradewind.loader.finding import is_archive
 from tradewind.model.errors import TradewindError
 from tradewind.model.states import AttemptKind
 from tradewind.processes import stamps
@@ -170,7 +171,8 @@ class Templates:
         stored = await self._lookups.read(files.get, path)
         if stored and stored.digest == files.digest_of(source):
             for problem in stored.problems:
-                if problem.dag_id is None:
+                # The other files in an archive may be sound.
+                if problem.dag_id is None and (problem.timed_out or not is_archive(Path(path))):
                     raise CannotImport(problem.summary())
         return source
 

@@ -1,6 +1,7 @@
-"""Calling the callbacks of tasks and runs."""
+"""Calling the callbacks and the listeners of tasks and runs."""
 
 import logging
+import os
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
@@ -8,7 +9,7 @@ from functools import partial
 from tradewind.model.report import Report
 from tradewind.model.states import CallbackKind, Outcome, TaskState
 from tradewind.protocol.launch import Launch, Result
-from tradewind.sdk import tracebacks
+from tradewind.sdk import listeners, policies, tracebacks
 from tradewind.sdk.context import Context, set_current_context
 from tradewind.sdk.dag import DAG
 from tradewind.sdk.exceptions import AirflowException
@@ -27,6 +28,13 @@ STATE_BEFORE = {
     CallbackKind.RETRY: TaskState.UP_FOR_RETRY,
     CallbackKind.SKIPPED: TaskState.SKIPPED,
 }
+_TASK_HOOKS = {
+    CallbackKind.SUCCESS: "on_task_instance_success",
+    CallbackKind.FAILURE: "on_task_instance_failed",
+    CallbackKind.RETRY: "on_task_instance_failed",
+    CallbackKind.SKIPPED: "on_task_instance_skipped",
+}
+_RUN_HOOKS = {CallbackKind.SUCCESS: "on_dag_run_success", CallbackKind.FAILURE: "on_dag_run_failed"}
 
 
 def call_each(name: str, callbacks: Callbacks, context: Context) -> str | None:
@@ -44,21 +52,24 @@ def call_each(name: str, callbacks: Callbacks, context: Context) -> str | None:
 
 def kinds_of(owner: DAG | AbstractOperator) -> tuple[CallbackKind, ...]:
     """The changes of state after which there is something to call."""
-    return tuple(kind for kind in CallbackKind if getattr(owner, kind, None))
+    return tuple(kind for kind in CallbackKind if _is_awaited(owner, kind))
 
 
 def before_execute(context: Context) -> None:
-    if callbacks := context["ti"].task.on_execute_callback:
+    ti = context["ti"]
+    os.environ.update(policies.context_variables(context))
+    listeners.notify("on_task_instance_running", previous_state=TaskState.QUEUED, task_instance=ti)
+    if callbacks := ti.task.on_execute_callback:
         call_each("on_execute_callback", callbacks, context)
 
 
 def after_task(kind: CallbackKind, context: Context) -> Callable[[], str | None] | None:
     """What a task's own process is to call, once its result is safe."""
     ti = context["ti"]
-    if not (callbacks := getattr(ti.task, kind, None)):
+    if not _is_awaited(ti.task, kind):
         return None
     ti.state, ti.end_date = STATE_BEFORE[kind], datetime.now(UTC)
-    return partial(call_each, kind, callbacks, context)
+    return partial(_announce, ti.task, kind, context)
 
 
 def run_callback(dag: DAG, launch: Launch) -> Result:
@@ -67,11 +78,33 @@ def run_callback(dag: DAG, launch: Launch) -> Result:
     try:
         owner = dag if launch.of_run else dag.get_task(launch.task_id)
         context = _context_of_run(dag, launch) if launch.of_run else _context_of_task(dag, launch)
-        error = call_each(launch.callback, getattr(owner, launch.callback), context)
+        error = _announce(owner, launch.callback, context)
     except BaseException as raised:
         log.error("%s failed.\n%s", launch.callback, tracebacks.users_traceback(raised))
         error = tracebacks.summary(raised)
     return Result(Report(Outcome.FAILED if error else Outcome.SUCCESS, error))
+
+
+def _listener_hook(owner: DAG | AbstractOperator, kind: CallbackKind) -> str:
+    return (_RUN_HOOKS if isinstance(owner, DAG) else _TASK_HOOKS).get(kind, "")
+
+
+def _is_awaited(owner: DAG | AbstractOperator, kind: CallbackKind) -> bool:
+    return bool(getattr(owner, kind, None)) or _listener_hook(owner, kind) in listeners.by_hook
+
+
+def _announce(owner: DAG | AbstractOperator, kind: CallbackKind, context: Context) -> str | None:
+    """Call the callbacks and then the listeners. Gives the first error."""
+    error = call_each(kind, getattr(owner, kind, None) or None, context)
+    facts = context.unevaluated()
+    if isinstance(owner, DAG):
+        arguments = {"dag_run": facts["dag_run"], "msg": facts["reason"]}
+    else:
+        arguments = {"previous_state": TaskState.RUNNING, "task_instance": facts["ti"]}
+        arguments["error"] = facts.get("exception")
+    with set_current_context(context):
+        listeners_error = listeners.notify(_listener_hook(owner, kind), **arguments)
+    return error or listeners_error
 
 
 def _context_of_run(dag: DAG, launch: Launch) -> Context:
@@ -81,7 +114,7 @@ def _context_of_run(dag: DAG, launch: Launch) -> Context:
         if launch.task_id
         else None
     )
-    context = build_context(dag, ti or TaskInstance(run, launch.task_id, launch.map_index))
+    context = build_context(dag, ti or TaskInstance.of_run(run, launch.task_id, launch.map_index))
     context["reason"] = launch.cause
     return context
 

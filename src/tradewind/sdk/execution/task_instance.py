@@ -4,8 +4,11 @@ import getpass
 import logging
 import socket
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from functools import partial
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Self
 from urllib.parse import quote
 
 from pendulum import DateTime
@@ -17,11 +20,17 @@ from tradewind.model.states import RunState, TaskState
 from tradewind.protocol.launch import Launch
 from tradewind.protocol.requests import GetXComs, SetXCom, XComRow
 from tradewind.protocol.runtime import ask
-from tradewind.sdk import values, xcoms
+from tradewind.sdk import xcoms
 from tradewind.sdk.context import Context, get_current_context
+from tradewind.sdk.exceptions import AirflowException
+from tradewind.sdk.execution.census import Census, own_run_id
 from tradewind.sdk.xcoms import RETURN_KEY
 
 if TYPE_CHECKING:
+    from uuid import UUID
+
+    from jinja2 import Environment
+
     from tradewind.sdk.execution.dag_run import DagRun
 
 log = logging.getLogger("airflow.task")
@@ -35,9 +44,11 @@ class TaskInstanceKey(NamedTuple):
     map_index: int = UNMAPPED
 
 
-class TaskInstance:
+class TaskInstance(Census):
     """One task in one run or, if the task is mapped, one index of it."""
 
+    # None for a task of another DAG. While it runs, the operator with its fields rendered.
+    task: Any
     state: TaskState | None = None
     try_number = max_tries = reschedules = 0
     job_id: int | None = None  # of the attempt
@@ -47,18 +58,39 @@ class TaskInstance:
     test_mode = False
     log = log
 
-    def __init__(self, dag_run: "DagRun", task_id: str, map_index: int) -> None:
+    def __init__(
+        self,
+        task: Any,
+        execution_date: datetime | None = None,
+        run_id: str | None = None,
+        state: TaskState | None = None,
+        map_index: int = UNMAPPED,
+    ) -> None:
+        """For DAG code and unit tests, which name the run by its id or its date."""
+        from tradewind.sdk.execution.unstored import run_named  # which is built on this module
+
+        run = run_named(task.dag_id, run_id, logical_date=execution_date, dag=task.get_dag())
+        self._place(run, task.task_id, map_index)
+        self.task, self.state, self.max_tries = task, state, task.retries
+
+    def _place(self, dag_run: "DagRun", task_id: str, map_index: int) -> None:
         self.dag_run = dag_run
         self.dag_id, self.run_id = dag_run.dag_id, dag_run.run_id
         self.task_id, self.map_index = task_id, map_index
-        # None for a task of another DAG. While it runs, the operator with its fields rendered.
-        self.task: Any = dag_run.dag.task_dict.get(task_id) if dag_run.dag else None
+        self.task = dag_run.dag.task_dict.get(task_id) if dag_run.dag else None
         self.skips: set[str] = set()
         self.returned: dict[str, bytes] = {}  # XComs that are stored together with the result
 
     @classmethod
+    def of_run(cls, dag_run: "DagRun", task_id: str, map_index: int) -> Self:
+        ti = cls.__new__(cls)
+        ti._place(dag_run, task_id, map_index)
+        ti.max_tries = ti.task.retries if ti.task else 0
+        return ti
+
+    @classmethod
     def of_launch(cls, dag_run: "DagRun", launch: Launch) -> Self:
-        ti = cls(dag_run, launch.task_id, launch.map_index)
+        ti = cls.of_run(dag_run, launch.task_id, launch.map_index)
         ti.state, ti.job_id = TaskState.RUNNING, launch.attempt
         ti.try_number, ti.max_tries = launch.try_number, launch.max_tries
         ti.reschedules, ti.test_mode = launch.reschedules, launch.test_mode
@@ -67,9 +99,9 @@ class TaskInstance:
 
     @classmethod
     def of_record(cls, dag_run: "DagRun", record: TaskRecord) -> Self:
-        ti = cls(dag_run, record.task_id, record.map_index)
+        ti = cls.of_run(dag_run, record.task_id, record.map_index)
         ti.state, ti.try_number = record.state, record.try_number
-        ti.max_tries = record.tries_before_clear + (ti.task.retries if ti.task else 0)
+        ti.max_tries += record.tries_before_clear
         ti.start_date, ti.end_date = record.start_date, record.end_date
         return ti
 
@@ -82,6 +114,13 @@ class TaskInstance:
         return TaskInstanceKey(
             self.dag_id, self.task_id, self.run_id, self.try_number, self.map_index
         )
+
+    @property
+    def id(self) -> "UUID":
+        """The same in every process, and new for each try."""
+        from uuid import NAMESPACE_OID, uuid5
+
+        return uuid5(NAMESPACE_OID, repr((self.dag_run.id, *self.key)))
 
     @property
     def logical_date(self) -> DateTime | None:
@@ -105,12 +144,18 @@ class TaskInstance:
     mark_success_url = log_url  # as in Airflow 3
 
     @property
+    def log_filepath(self) -> str:
+        of_try = resolve_name("tradewind.logs.paths:of_try")  # which is above `sdk`
+        return str(of_try(self.dag_id, self.run_id, self.task_id, self.map_index, self.try_number))
+
+    @property
     def prev_attempted_tries(self) -> int:
         return self.try_number
 
     @property
     def priority_weight(self) -> int | None:
-        return self.task.priority_weight_total if self.task else None
+        settled = self.task._settled_priority if self.task else None
+        return self.task.priority_weight_total if self.task and settled is None else settled
 
     @property
     def hostname(self) -> str:
@@ -147,12 +192,73 @@ class TaskInstance:
         run = self.get_previous_dagrun(state)
         return run.get_task_instance(self.task_id, map_index=self.map_index) if run else None
 
-    def get_template_context(self) -> Context:
-        return get_current_context()
+    def get_first_reschedule_date(self, context: Context) -> datetime | None:
+        """When the first poke of this try began, if the task has been rescheduled since."""
+        return self.start_date if self.reschedules else None
 
-    def current_state(self) -> TaskState | None:
+    def get_template_context(self, session: object = None) -> Context:
+        from tradewind.sdk.execution.context import build_context  # which is built on this module
+
+        with suppress(AirflowException):
+            if (running := get_current_context())["ti"] is self:
+                return running
+        return build_context(self.dag_run.dag or self._known_task().dag, self)
+
+    def render_templates(
+        self, context: Context | None = None, jinja_env: "Environment | None" = None
+    ) -> Any:
+        """Render the fields of `task` in place, and give it."""
+        context = context or self.get_template_context()
+        if not hasattr(self._known_task(), "execute"):  # mapped, and not yet an operator
+            self.task = context["task"] = self.task._instantiate(context)
+        self.task.resolve_template_files()
+        self.task.render_template_fields(context, jinja_env)
+        return self.task
+
+    def run(
+        self,
+        *,
+        mark_success: bool = False,
+        test_mode: bool = False,
+        # It runs whatever its own state and its upstreams' are, as if all of these were given.
+        ignore_all_deps: bool = True,
+        ignore_depends_on_past: bool = True,
+        ignore_task_deps: bool = True,
+        ignore_ti_state: bool = True,
+        verbose: bool = True,
+        session: object = None,
+    ) -> None:
+        """For a unit test: one try, in this process. It raises what the task raises."""
+        from tradewind.sdk.execution import solo  # which is built on this module
+
+        if own_run_id():
+            raise AirflowException(
+                "A task cannot run another with ti.run(). Call the operator's execute(context), "
+                "or add it to the DAG."
+            )
+        if mark_success:
+            self.state = TaskState.SUCCESS
+        else:
+            solo.run(self, test_mode=test_mode)
+
+    def current_state(self, session: object = None) -> TaskState | None:
         stored = self.dag_run.get_task_instance(self.task_id, map_index=self.map_index)
-        return stored.state if stored else None
+        return stored.state if stored and self.dag_run.id else self.state
+
+    def refresh_from_db(self, session: object = None) -> None:
+        stored = self.dag_run.get_task_instance(self.task_id, map_index=self.map_index)
+        if stored and self.dag_run.id:
+            for name in ("state", "try_number", "max_tries", "start_date", "end_date"):
+                setattr(self, name, getattr(stored, name))
+
+    def refresh_from_task(self, task: Any) -> None:
+        self.task = task
+
+    def set_state(self, state: object, session: object = None) -> NoReturn:
+        raise AirflowException(
+            f"DAG code cannot set the state of {self.task_id!r}. A task sets its own by raising "
+            "AirflowSkipException or AirflowFailException, and a branch skips others."
+        )
 
     def is_eligible_to_retry(self) -> bool:
         return self.try_number <= self.max_tries
@@ -205,13 +311,22 @@ class TaskInstance:
             include_prior_dates=include_prior_dates,
         )
         rows = self._unstored_rows(request) or ask(request)
+        values_of = partial(_values_of, request.dag_id, rows)
         if isinstance(task_ids, str | None) and isinstance(map_indexes, int | None):
-            found = _values_of(rows, rows[0].task_id, indexes, []) if rows else [default]
+            found = values_of(rows[0].task_id, indexes, []) if rows else [default]
             mapped = bool(rows) and indexes is None and rows[0].map_index != UNMAPPED
             return found if mapped else found[0]
         gap = [default] if self._rules == 3 else []
         names = tuple(dict.fromkeys(row.task_id for row in rows)) if names is None else names
-        return [value for name in names for value in _values_of(rows, name, indexes, gap)]
+        return [value for name in names for value in values_of(name, indexes, gap)]
+
+    def _known_task(self) -> Any:
+        if self.task is None:
+            raise AirflowException(
+                f"The operator of {self.dag_id}.{self.task_id} is not loaded in this process. "
+                "Set ti.task to it, from a DagBag."
+            )
+        return self.task
 
     @property
     def _rules(self) -> Rules:
@@ -235,12 +350,12 @@ def _tuple(items: Iterable[Any] | None) -> tuple[Any, ...] | None:
 
 
 def _values_of(
-    rows: list[XComRow], task_id: str, indexes: tuple[int, ...] | None, gap: list[Any]
+    dag_id: str, rows: list[XComRow], task_id: str, indexes: tuple[int, ...] | None, gap: list[Any]
 ) -> list[Any]:
     """One task's values, from the newest run that has any, in the order that was asked for."""
     own = [row for row in rows if row.task_id == task_id]
-    by_index = {row.map_index: row.value for row in reversed(own) if row.run_id == own[0].run_id}
+    by_index = {row.map_index: row for row in reversed(own) if row.run_id == own[0].run_id}
     found = []
     for index in (sorted(by_index) or [UNMAPPED]) if indexes is None else indexes:
-        found += [values.decode(by_index[index])] if index in by_index else gap
+        found += [xcoms.unpack(dag_id, by_index[index])] if index in by_index else gap
     return found

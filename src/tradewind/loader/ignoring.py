@@ -3,10 +3,12 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-
-import pathspec
+from typing import TYPE_CHECKING
 
 from tradewind.config import settings
+
+if TYPE_CHECKING:
+    import pathspec
 
 NAME = ".airflowignore"
 
@@ -20,7 +22,7 @@ class Rule:
     line: str
     file: Path
     regexp: re.Pattern[str] | None  # searched for in the path from the DAG folder
-    glob: pathspec.GitIgnoreSpec | None  # matched as git would, from the file's own folder
+    glob: "pathspec.GitIgnoreSpec | None"  # matched as git would, from the file's own folder
 
 
 def read(file: Path, warnings: list[str]) -> list[Rule]:
@@ -59,6 +61,8 @@ def ignores(rules: list[Rule], root: Path, path: Path, is_dir: bool, warnings: l
 
 
 def _rule(line: str, file: Path) -> Rule:
+    import pathspec  # here, as every task's process loads this module
+
     syntax = settings.IGNORE_FILE_SYNTAX.get()
     if not syntax and _ONLY_IN_REGEXP.search(line):
         syntax = "regexp"

@@ -1,0 +1,90 @@
+"""Where plugins and cluster policies are. Nothing here imports them."""
+
+import os
+import sys
+from contextlib import suppress
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tradewind.config import settings
+from tradewind.config.sources import home
+from tradewind.loader import finding
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
+PLUGIN_GROUP = "airflow.plugins"
+POLICY_GROUP = "airflow.policy"
+LOCAL_SETTINGS = "airflow_local_settings"
+
+
+def extend_path() -> None:
+    # At the end, so that a DAG file called `email.py` cannot hide the standard library's module.
+    for folder in _folders():
+        if folder not in sys.path:
+            sys.path.append(folder)
+        if sys.path_importer_cache.get(folder) is None:  # it may have been created since
+            sys.path_importer_cache.pop(folder, None)
+
+
+def plugin_files(warnings: list[str]) -> list[Path]:
+    """Most modules in the folder are helpers, and every parse would pay for importing those."""
+    folder = settings.PLUGINS_FOLDER.get()
+    if not _is_there(folder):
+        return []
+    return [path for path in finding.walk(folder, warnings) if _may_declare_plugin(path)]
+
+
+def has_local_settings() -> bool:
+    """Call `extend_path` first."""
+    _is_there(home() / "config")
+    return LOCAL_SETTINGS in sys.modules or find_spec(LOCAL_SETTINGS) is not None
+
+
+def has_extensions() -> bool:
+    files = (Path(folder, f"{LOCAL_SETTINGS}.py") for folder in _folders())
+    return bool(
+        any(file.exists() for file in files)
+        or find_spec(LOCAL_SETTINGS)
+        or plugin_files([])
+        or entry_points()
+        or settings.XCOM_BACKEND.get()
+    )
+
+
+@cache
+def entry_points() -> tuple["EntryPoint", ...]:
+    # Few installations have any, and `importlib.metadata` would make every fork dearer.
+    lists = (file for entry in sys.path for file in Path(entry).glob("*-info/entry_points.txt"))
+    if not any(_mentions(file, b"[airflow.p") for file in lists):
+        return ()
+    from importlib import metadata
+
+    every = metadata.entry_points()
+    return (*every.select(group=PLUGIN_GROUP), *every.select(group=POLICY_GROUP))
+
+
+def _folders() -> list[str]:
+    folders = settings.DAGS_FOLDER.get(), home() / "config", settings.PLUGINS_FOLDER.get()
+    return list(map(str, folders))
+
+
+def _is_there(folder: Path) -> bool:
+    """Opens the folder, so that it counts among an import's inputs even before it exists."""
+    with suppress(OSError), os.scandir(folder):
+        return True
+    return False
+
+
+def _may_declare_plugin(path: Path) -> bool:
+    is_module = not finding.is_archive(path) and path.stem != LOCAL_SETTINGS
+    return is_module and _mentions(path, b"Plugin")
+
+
+def _mentions(path: Path, word: bytes) -> bool:
+    try:
+        return word in path.read_bytes().replace(b"\0", b"")  # UTF-16 must get its error
+    except OSError:
+        return True
