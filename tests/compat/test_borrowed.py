@@ -112,3 +112,13 @@ def test_conf_reads_a_member_of_an_enumeration_by_its_name(bench, monkeypatch):
     conf = Configuration()
     assert conf.getenum("acme", "on", signal.Signals) is signal.SIGHUP
     assert conf.getenum("acme", "off", signal.Signals, fallback="SIGINT") is signal.SIGINT
+
+
+def test_an_async_operator_is_awaited(bench):
+    dag = bench.load(
+        "from airflow.sdk import DAG, BaseAsyncOperator\n"
+        "class Own(BaseAsyncOperator):\n"
+        "    async def aexecute(self, context): return context['ds']\n"
+        "Own(task_id='a', dag=(d := DAG('d')))"
+    ).dags["d"]
+    assert bench.value(dag, "a") == "2024-03-05"

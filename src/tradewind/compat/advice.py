@@ -52,7 +52,7 @@ def _missing_module(path: str) -> str:
         return f"{path} is not installed. Install the package {package}."
     if provider := provider_of(path):
         return _moved(path, provider)
-    hint = _near(path) or " Remove the import, or import from that code's present package."
+    hint = _near(path) or " If its code moved to a provider, import it from there."
     return f"Tradewind has no {path}.{hint}"
 
 

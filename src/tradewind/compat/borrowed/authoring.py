@@ -8,10 +8,26 @@ from typing import Any, Self, TypeVar
 
 from tradewind.sdk import scope
 from tradewind.sdk.callables import determine_kwargs
+from tradewind.sdk.context import Context
 from tradewind.sdk.dag import DAG
+from tradewind.sdk.operator import BaseOperator
 from tradewind.sdk.task_group import TaskGroup
 
 R = TypeVar("R")
+
+
+class BaseAsyncOperator(BaseOperator):
+    """Subclass it, and write `async def aexecute`."""
+
+    is_async = True
+
+    async def aexecute(self, context: Context) -> Any:
+        raise NotImplementedError(f"{self.task_type} must define aexecute(self, context).")
+
+    def execute(self, context: Context) -> Any:
+        import asyncio
+
+        return asyncio.run(self.aexecute(context))
 
 
 class DagContext:
