@@ -23,6 +23,8 @@ class Problem(Exception):
 
 class Engine:
     name: str
+    run_query: str
+    task_query: str
     file_option = "--dagfile-path"
 
     def __init__(self, venv, project):
@@ -30,8 +32,9 @@ class Engine:
         self.root = project / self.name
         self.home = self.root / "home"
         self.home.mkdir(parents=True)
-        inherited = os.environ.items()
-        self.env = {k: v for k, v in inherited if not k.startswith(("AIRFLOW", "TRADEWIND"))}
+        # Without cached bytecode, each of the many commands would compile a checkout again.
+        dropped = "AIRFLOW", "TRADEWIND", "PYTHONDONTWRITEBYTECODE"
+        self.env = {k: v for k, v in os.environ.items() if not k.startswith(dropped)}
         self.env.update(
             AIRFLOW_HOME=str(self.home),
             AIRFLOW__CORE__DAGS_FOLDER=str(project / "dags"),
@@ -60,14 +63,16 @@ class Engine:
             return None
         run_state, rows = self._states(dag_id)
         tasks = {
-            task_id if str(index) in ("", "-1", "None") else f"{task_id}[{index}]": state or None
-            for task_id, index, state in rows
+            task_id if index < 0 else f"{task_id}[{index}]": state for task_id, index, state in rows
         }
         return {"run": run_state, "tasks": tasks}
 
     def _states(self, dag_id):
         """The run's state, and each task's id, map index and state."""
-        raise NotImplementedError
+        # From the database, because calls of a command line would take longer than the run.
+        with closing(sqlite3.connect(self.home / f"{self.name}.db")) as database:
+            runs = database.execute(self.run_query, [dag_id])
+            return next(runs, [None])[0], database.execute(self.task_query, [dag_id]).fetchall()
 
     @cached_property
     def _pristine(self):
@@ -110,24 +115,22 @@ class Engine:
 
 class Airflow(Engine):
     name = "airflow"
+    run_query = "SELECT state FROM dag_run WHERE dag_id = ?"
+    task_query = "SELECT task_id, map_index, state FROM task_instance WHERE dag_id = ?"
 
     def __init__(self, venv, project):
         super().__init__(venv, project)
         if not (site_packages(venv) / "airflow" / "sdk").is_dir():
             self.file_option = "--subdir"
 
-    def _states(self, dag_id):
-        # From its database, because each call of its command line takes seconds.
-        with closing(sqlite3.connect(self.home / "airflow.db")) as database:
-            runs = database.execute("SELECT state FROM dag_run WHERE dag_id = ?", [dag_id])
-            tasks = database.execute(
-                "SELECT task_id, map_index, state FROM task_instance WHERE dag_id = ?", [dag_id]
-            )
-            return next(runs, [None])[0], tasks.fetchall()
-
 
 class Tradewind(Engine):
     name = "tradewind"
+    run_query = "SELECT state FROM tw_run WHERE dag_id = ?"
+    task_query = (
+        "SELECT task_id, map_index, tw_task.state FROM tw_task "
+        "JOIN tw_run ON tw_run.id = run WHERE dag_id = ?"
+    )
 
     def __init__(self, venv, project, airflow_venv):
         super().__init__(venv, project)
@@ -135,17 +138,6 @@ class Tradewind(Engine):
         self.env["PYTHONPATH"] = os.pathsep.join(
             str(site_packages(each)) for each in (venv, airflow_venv)
         )
-
-    def _states(self, dag_id):
-        if not (runs := self._rows("dags", "list-runs", dag_id)):
-            return None, []
-        rows = self._rows("tasks", "states-for-dag-run", dag_id, runs[0]["run_id"])
-        return runs[0]["state"], [(r["task_id"], r.get("map_index"), r["state"]) for r in rows]
-
-    def _rows(self, *args):
-        command = [self.venv / "bin" / self.name, *args, "-o", "json"]
-        done = subprocess.run(command, env=self.env, capture_output=True, timeout=SETUP_TIMEOUT)
-        return json.loads(done.stdout) if done.returncode == 0 else []
 
 
 def _special_files(folder, names):

@@ -19,6 +19,7 @@ _REASONS_NOT_TO_RUN = {
     "waits for a person": re.compile(r"HITL"),
     "waits for another DAG": re.compile(r"ExternalTaskSensor|AssetEventSensor"),
 }
+_READS_THE_CLOCK = re.compile(r"BranchDateTimeOperator|DayOfWeek")
 
 
 def site_packages(venv):
@@ -41,9 +42,17 @@ def lay_out(venv, dags, plugins):
 
 
 def reason_not_to_run(path):
+    code = _code_of(path)
+    return next((why for why, sign in _REASONS_NOT_TO_RUN.items() if sign.search(code)), None)
+
+
+def reads_the_clock(path):
+    return bool(_READS_THE_CLOCK.search(_code_of(path)))
+
+
+def _code_of(path):
     tree = ast.parse(path.read_bytes())
     for node in ast.walk(tree):
         if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
             node.value.value = ""
-    code = ast.unparse(tree)
-    return next((why for why, sign in _REASONS_NOT_TO_RUN.items() if sign.search(code)), None)
+    return ast.unparse(tree)
