@@ -1,6 +1,7 @@
 """Tests as people write them for Airflow. `test_own_process` runs them in a pytest of their own."""
 
 import os
+import signal
 import threading
 import time
 import zipfile
@@ -192,3 +193,21 @@ def test_a_run_may_have_no_date_and_its_tasks_their_own_processes(tmp_path):
 def test_a_part_of_a_dag_runs_alone(dag):
     task(task_id="use")(lambda value: value)(task(fetch)())
     assert states_of(dag.partial_subset("use", include_upstream=False).test()) == {"use": "success"}
+
+    task(task_id="each")(lambda n: n).expand(n=dag.get_task("fetch").output)
+    with pytest.raises(Exception, match="mapped over 'fetch', which this subset"):
+        dag.partial_subset("each", include_upstream=False).test()
+
+
+def test_a_tests_own_timeout_ends_a_run_that_is_waiting(dag):
+    def give_up(*_):
+        raise TimeoutError
+
+    def set_alarm(context):
+        signal.signal(signal.SIGALRM, give_up)
+        signal.setitimer(signal.ITIMER_REAL, 0.3)
+
+    task(fetch, retries=1, retry_delay=3600, on_retry_callback=set_alarm)()
+    with pytest.raises(TimeoutError):
+        dag.test(DATE)
+    assert dag.get_dagrun(DATE).state == "failed"

@@ -138,9 +138,11 @@ def test_a_broken_plugin_hurts_only_itself(home, put, import_errors):
     put("plugins/old/draft.py", head + "1 / 0")
     put("plugins/.airflowignore", "old")
     home.write(GREETING)
+    home.write("import airflow.hooks.raises  # for a DAG", name="needy.py")
 
     errors = import_errors()
 
+    assert "If a plugin adds it, first mend" in errors.pop("needy.py")
     assert sorted(errors) == ["dies.py", "hangs.py", "nameless.py", "raises.py", "twin.py"]
     assert "No module named 'absent_library'" in errors["raises.py"]
     assert "exited with status 0" in errors["dies.py"]

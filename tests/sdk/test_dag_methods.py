@@ -46,7 +46,7 @@ def test_a_subset_has_the_tasks_asked_for_with_their_setups(dag, wanted, options
 
 def test_the_tree_has_a_line_for_each_way_to_a_task(dag):
     lines = dag.get_tree_view().replace("<Task(EmptyOperator): ", "").replace(">", "")
-    assert lines.replace("    ", "-").split() == "up -a --g.b ---down ---g.c -down".split()  # noqa: SIM905
+    assert lines.replace("    ", "-").split() == ["up", "-a", "--g.b", "---down", "---g.c", "-down"]
 
 
 def test_runs_are_foreseen_within_the_dates_of_the_dag(dag):
@@ -58,6 +58,7 @@ def test_runs_are_foreseen_within_the_dates_of_the_dag(dag):
     assert dag.get_run_dates(day(1, 12), day(3)) == [day(2), day(3)]
     assert dag.date_range(day(1, 12), end_date=day(3)) == [day(1, 12), day(2), day(3)]
     assert dag.date_range(day(5), num=2) == [day(5), day(6)]
+    assert dag.date_range(day(5), num=-2) == [day(4), day(5)]
 
 
 def test_task_instances_are_those_of_the_runs_in_range(bench, dag):

@@ -11,7 +11,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from tradewind.sdk.dag import DAG
 
 _CALLBACK_POLL = 0.02
+_TIME_TO_BEGIN = 60.0
 
 log = logging.getLogger(__name__)
 
@@ -90,7 +91,12 @@ def run_here(
         worker = InProcessWorker(trial.post, Path(spool), dag, trial.progress, use_pdb=use_pdb)
         with trial.stoppable():
             end = aside.submit(asyncio.run, trial.see_through(worker.serve))
-            worker.work_until(end)
+            try:
+                worker.work_until(end)
+            except BaseException:  # such as pytest's timeout, which the scheduler must not outlive
+                trial.abandon()
+                worker.work_until(end)
+                raise
     if trial.was_interrupted:
         raise KeyboardInterrupt
     return end.result()
@@ -109,8 +115,11 @@ def run_for_author(
     checks.check(dag)
     spec = loader.describe(dag)
     wanted = triggering.manual_run(spec, logical_date, conf, interval_at=run_after)
-    wanted.run_after = run_after or wanted.run_after
     with _logging_shown(), closing(open_database()) as database:
+        if run_after and run_after > wanted.run_after:
+            log.warning("run_after is in the future. The test starts now, so the run's is now.")
+        elif run_after:
+            wanted.run_after = run_after
         for warning in spec.warnings:
             log.warning("DAG %s: %s", spec.dag_id, warning)
         if logical_date:
@@ -156,7 +165,7 @@ class _Trial:
         self.post = Post(database, shard.name, worker_bell, self._scheduler.bell.ring)
         self._run: RunRecord | None = None
         self._has_ended = asyncio.Event()
-        self.was_interrupted = False
+        self.was_interrupted = self._is_abandoned = False
         self._order(wanted)
 
     def _order(self, wanted: RunRecord) -> None:
@@ -203,9 +212,12 @@ class _Trial:
         return ending.result()
 
     async def _await_end(self) -> RunRecord:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._has_ended.wait(), _TIME_TO_BEGIN)
+        if not self._run:
+            raise TradewindError("The scheduler could not create the run. Its error is above.")
         await self._has_ended.wait()
         run = self._run
-        assert run
         while True:
             callbacks = await asyncio.to_thread(run_operations.callbacks_of, self._database, run)
             if all(callback.state is AttemptState.ENDED for callback in callbacks):
@@ -215,20 +227,27 @@ class _Trial:
             await asyncio.sleep(_CALLBACK_POLL)
 
     def _after_commit(self, batch: Batch) -> None:
+        had_begun = self._run is not None
         for changes in batch.changes:
             self.progress.note(changes)
             self._run = next(iter((changes.new_runs | changes.runs).values()), self._run)
         if batch.has_loaded and self._run:  # it may have been set aside
             self._run = run_operations.find(self._database, self._run.dag_id, self._run.run_id)
+        if self._is_abandoned and not had_begun:
+            self.abandon()
         if self._run and self._run.end_date:
             self._loop.call_soon_threadsafe(self._has_ended.set)
+
+    def abandon(self) -> None:
+        self._is_abandoned = True
+        if self._run and not self._run.end_date:
+            # Not from here: a signal's handler may have cut into a transaction.
+            self._loop.call_soon_threadsafe(self._fail, self._run)
 
     def _interrupt(self, number: int, _: object) -> None:
         signal.signal(number, signal.SIG_DFL)  # a second one ends the command at once
         self.was_interrupted = True
-        if self._run:
-            # Not from the handler, which may have cut into a transaction.
-            self._loop.call_soon_threadsafe(self._fail, self._run)
+        self.abandon()
 
     def _fail(self, run: RunRecord) -> None:
         self.progress.say("Stopping the tasks. Ctrl-C again kills them.")

@@ -14,7 +14,7 @@ from tradewind.sdk import plugins
 
 PROVIDERS = "airflow.providers"
 # The packages that plugins add modules to, with the list of a plugin that fills each.
-_EXTENSIBLE = {
+EXTENSIBLE = {
     "airflow.hooks": "hooks",
     "airflow.macros": "macros",
     "airflow.operators": "operators",
@@ -79,11 +79,11 @@ class _Served(ModuleType):
             mirrored = import_module(contents.mirrors)
             if hasattr(mirrored, name):
                 return getattr(mirrored, name)
-        if self.__name__ in _EXTENSIBLE and not name.startswith("_"):
+        if self.__name__ in EXTENSIBLE and not name.startswith("_"):
             if _of_plugin(submodule):
                 return import_module(submodule)
             # Airflow 1.10 also had each class of a plugin in the package itself.
-            if member := plugins.member_of(_EXTENSIBLE[self.__name__], name):
+            if member := plugins.member_of(EXTENSIBLE[self.__name__], name):
                 return member
         raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}", name=name)
 
@@ -97,7 +97,7 @@ class _Served(ModuleType):
 
 def _of_plugin(path: str) -> ModuleType | None:
     parent, _, name = path.rpartition(".")
-    return plugins.module_of(_EXTENSIBLE[parent], name) if parent in _EXTENSIBLE else None
+    return plugins.module_of(EXTENSIBLE[parent], name) if parent in EXTENSIBLE else None
 
 
 class _ProviderFolders:

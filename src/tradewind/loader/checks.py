@@ -1,6 +1,7 @@
 """What can be judged only once a DAG is complete."""
 
 from tradewind.model.errors import TradewindError
+from tradewind.model.spec import CombinedLength, MapLength, OutputLength
 from tradewind.model.states import TriggerRule
 from tradewind.sdk.dag import DAG
 from tradewind.sdk.exceptions import AirflowDagCycleException
@@ -18,13 +19,26 @@ class Rejected(TradewindError):
 
 
 def check(dag: DAG) -> None:
-    for task in () if dag.partial else dag.tasks:
-        task.set_xcomargs_dependencies()  # again, for fields that were assigned later
+    for task in dag.tasks:
+        if dag.partial:
+            _check_mapped_over(dag, task, task._map_length())
+        else:
+            task.set_xcomargs_dependencies()  # again, for fields that were assigned later
     _check_acyclic(dag)
     for task in dag.tasks:
         _check_trigger_rule(dag, task)
     _check_params(dag)
     _check_schedule(dag)
+
+
+def _check_mapped_over(dag: DAG, task: AbstractOperator, length: MapLength | None) -> None:
+    if isinstance(length, OutputLength) and not dag.has_task(length.task_id):
+        raise Rejected(
+            f"Task {task.task_id!r} is mapped over {length.task_id!r}, which this subset of the "
+            "DAG leaves out. Include it."
+        )
+    for part in length.parts if isinstance(length, CombinedLength) else ():
+        _check_mapped_over(dag, task, part)
 
 
 def _check_acyclic(dag: DAG) -> None:

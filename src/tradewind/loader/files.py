@@ -14,6 +14,7 @@ from types import ModuleType
 from msgspec.structs import replace
 
 from tradewind.compat import advice
+from tradewind.compat.finder import EXTENSIBLE
 from tradewind.config import settings
 from tradewind.loader import extensions, finding, foresight, policies, problems
 from tradewind.loader.checks import Rejected, check
@@ -112,7 +113,8 @@ def _load_module(
     except KeyboardInterrupt:
         raise
     except BaseException as error:
-        loaded._problems.append(problems.of_file(str(path), error, source))
+        problem = problems.of_file(str(path), error, source)
+        loaded._problems.append(_with_suspects(problem, error))
         return
     # Not `isinstance`, which would make a lazy proxy among the file's names do its work.
     named = [value for value in names.values() if issubclass(type(value), DAG)]
@@ -121,6 +123,16 @@ def _load_module(
         loaded.import_per_attempt = f"it sets {OPT_OUT}"
     elif file.read_parsing_context:
         loaded.import_per_attempt = "it reads the parsing context"
+
+
+def _with_suspects(problem: ImportProblem, error: BaseException) -> ImportProblem:
+    """A module under `airflow` may be missing because the plugin that adds it is broken."""
+    missing = error.name if isinstance(error, ImportError) else None
+    broken = ", ".join(path.name for path in extensions.load().broken_files)
+    if not broken or (missing or "").rpartition(".")[0] not in EXTENSIBLE:
+        return problem
+    message = f"There is no {missing}. If a plugin adds it, first mend {broken}."
+    return replace(problem, message=storable(message))
 
 
 def _execute(path: Path, known_as: Path, source: bytes) -> dict[str, object]:

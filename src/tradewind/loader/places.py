@@ -4,7 +4,7 @@ import os
 import sys
 from contextlib import suppress
 from functools import cache
-from importlib.util import find_spec
+from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,8 +25,9 @@ def extend_path() -> None:
     for folder in _folders():
         if folder not in sys.path:
             sys.path.append(folder)
-        if sys.path_importer_cache.get(folder) is None:  # it may have been created since
-            sys.path_importer_cache.pop(folder, None)
+        # Python remembers that a folder was missing, and it may have been created since.
+        if sys.path_importer_cache.get(folder, True) is None and Path(folder).is_dir():
+            del sys.path_importer_cache[folder]
 
 
 def plugin_files(warnings: list[str]) -> list[Path]:
@@ -38,19 +39,28 @@ def plugin_files(warnings: list[str]) -> list[Path]:
 
 
 def has_local_settings() -> bool:
-    """Call `extend_path` first."""
     _is_there(home() / "config")
-    return LOCAL_SETTINGS in sys.modules or find_spec(LOCAL_SETTINGS) is not None
+    # Asking the import system would list the DAG folder anew for every file in it.
+    files = (
+        f"{folder}/{LOCAL_SETTINGS}{end}"
+        for folder in _folders()
+        for end in (".py", "/__init__.py")
+    )
+    return any(map(os.path.exists, files)) or are_local_settings_installed()
+
+
+@cache
+def are_local_settings_installed() -> bool:
+    others = [entry for entry in sys.path if entry not in _folders()]
+    return PathFinder.find_spec(LOCAL_SETTINGS, others) is not None
 
 
 def has_extensions() -> bool:
-    files = (Path(folder, f"{LOCAL_SETTINGS}.py") for folder in _folders())
     return bool(
-        any(file.exists() for file in files)
-        or find_spec(LOCAL_SETTINGS)
+        has_local_settings()
         or plugin_files([])
         or entry_points()
-        or settings.XCOM_BACKEND.get()
+        or settings.XCOM_BACKEND.get().rpartition(".")[2] not in ("", "BaseXCom")
     )
 
 

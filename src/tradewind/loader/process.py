@@ -20,7 +20,8 @@ def prepare_process() -> None:
     """Call once, before forking. It starts no thread and leaves no descriptor open."""
     compat.install()
     places.extend_path()
-    places.entry_points()
+    places.entry_points()  # both are remembered, so that no fork has to look
+    places.are_local_settings_installed()
     extensions.is_own_process = True
     for module in _PRELOADED:
         import_module(module)

@@ -211,6 +211,10 @@ class DAG(DagCalendar, DagHistory, DagTrials, LoggingMixin):
     def full_filepath(self) -> str:
         return self.fileloc
 
+    @full_filepath.setter
+    def full_filepath(self, path: str) -> None:
+        self.fileloc = path
+
     @property
     def safe_dag_id(self) -> str:
         return self.dag_id.replace(".", "__dot__")

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from pendulum import DateTime
@@ -11,18 +10,27 @@ from tradewind.sdk import timezone
 from tradewind.sdk.node import AbstractOperator
 from tradewind.sdk.timetables import DagRunInfo, DataInterval, TimeRestriction, Timetable
 from tradewind.timetables import timetable_for
+from tradewind.timetables.cron import PRESETS
 
 if TYPE_CHECKING:
     from tradewind.sdk.execution.dag_run import DagRun
 
 
 class DagCalendar:
+    schedule: object
     timetable: Timetable
     start_date: datetime | None
     end_date: datetime | None
     catchup: bool
     default_args: dict[str, Any]
     task_dict: dict[str, AbstractOperator]
+
+    @property
+    def normalized_schedule_interval(self) -> object:
+        """The schedule, with a preset such as `@daily` spelt out."""
+        if isinstance(self.schedule, str):
+            return None if self.schedule == "@once" else PRESETS.get(self.schedule, self.schedule)
+        return self.schedule
 
     def previous_schedule(self, dttm: datetime) -> DateTime | None:
         ticks = timetable_for(self.timetable.to_schedule())
@@ -37,7 +45,11 @@ class DagCalendar:
         return DataInterval(start, end) if start and end else None
 
     def infer_automated_data_interval(self, logical_date: datetime) -> DataInterval:
-        return self._data_interval_of(logical_date)
+        """That of a scheduled run with this logical date."""
+        date = timezone.convert_to_utc(logical_date)
+        sample = self.timetable.infer_manual_data_interval(run_after=date)
+        has_length = sample.start != sample.end
+        return DataInterval(date, (has_length and self.following_schedule(date)) or date)
 
     def next_dagrun_info(
         self, last_automated_dagrun: DataInterval | datetime | None, *, restricted: bool = True
@@ -46,7 +58,7 @@ class DagCalendar:
         last = last_automated_dagrun
         return self.timetable.next_dagrun_info(
             last_automated_data_interval=(
-                self._data_interval_of(last) if isinstance(last, datetime) else last
+                self.infer_automated_data_interval(last) if isinstance(last, datetime) else last
             ),
             restriction=self._restriction() if restricted else TimeRestriction(None, None, True),
         )
@@ -78,15 +90,16 @@ class DagCalendar:
     def date_range(
         self, start_date: datetime, num: int | None = None, end_date: datetime | None = None
     ) -> list[DateTime]:
-        """The logical dates from `start_date`: `num` of them, or those until `end_date` or now."""
+        """The logical dates from `start_date`: `num` on or back, or until `end_date` or now."""
         if num is None:
             end = end_date or timezone.utcnow()
             infos = self.iter_dagrun_infos_between(start_date, end, align=False)
             return [info.logical_date for info in infos]
-        if num < 0:
-            raise ValueError(f"num must be 0 or more, not {num}. Go back with previous_schedule.")
-        infos = self._runs_within(TimeRestriction(timezone.convert_to_utc(start_date), None, True))
-        return [info.logical_date for info in islice(infos, num)]
+        step = self.following_schedule if num > 0 else self.previous_schedule
+        dates = [timezone.convert_to_utc(start_date)]
+        while len(dates) < abs(num) and (date := step(dates[-1])):
+            dates.append(date)
+        return sorted(dates[: abs(num)])
 
     def _runs_within(self, restriction: TimeRestriction) -> Iterator[DagRunInfo]:
         last = None
@@ -95,14 +108,6 @@ class DagCalendar:
         ):
             yield info
             last = info.data_interval
-
-    def _data_interval_of(self, logical_date: datetime) -> DataInterval:
-        """That of the scheduled run of this date or, if there is none, of a manual one."""
-        date = timezone.convert_to_utc(logical_date)
-        runs = self._runs_within(TimeRestriction(date, date, True))
-        if self.timetable.periodic and (info := next(runs, None)):
-            return info.data_interval
-        return self.timetable.infer_manual_data_interval(run_after=date)
 
     def _restriction(self) -> TimeRestriction:
         """From the earliest start date of any task to the latest end date, if each has one."""

@@ -11,7 +11,7 @@ from tradewind.model.states import RunState, RunType
 from tradewind.sdk import plugins, scope
 from tradewind.sdk.exceptions import AirflowException
 from tradewind.sdk.options import utc_date
-from tradewind.sdk.timezone import plain_utc, utcnow
+from tradewind.sdk.timezone import convert_to_utc, plain_utc, utcnow
 from tradewind.sdk.unset import NOTSET, ArgNotSet
 
 if TYPE_CHECKING:
@@ -99,13 +99,17 @@ class DagTrials:
                 "create_dagrun makes a run only for a unit test, and nothing would schedule it. "
                 "Start a run with TriggerDagRunOperator."
             )
+        dag, kind = cast("DAG", self), RunType(run_type or RunType.MANUAL)
+        date = convert_to_utc(logical_date or execution_date or utcnow())
+        if kind is RunType.MANUAL and not data_interval:
+            data_interval = dag.timetable.infer_manual_data_interval(run_after=date)
         run = unstored.make_up(
             self.dag_id,
-            cast("DAG", self),
+            dag,
             run_id=run_id,
-            logical_date=logical_date or execution_date,
+            logical_date=date,
             data_interval=data_interval,
-            run_type=RunType(run_type or RunType.MANUAL),
+            run_type=kind,
             state=RunState(state),
             conf=conf,
             start_date=start_date,

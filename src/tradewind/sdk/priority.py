@@ -26,11 +26,17 @@ def custom_rule(rule: object, task_id: str) -> PriorityWeightStrategy | None:
         return rule
     if not isinstance(rule, str) or "." not in rule:
         return None
-    found = _registered(rule) or _imported(rule)
+    try:
+        found = _registered(rule) or resolve_name(":".join(rule.rsplit(".", 1)))
+    except (ImportError, AttributeError, ValueError) as error:
+        raise ValueError(
+            f"weight_rule of task {task_id!r} is {rule!r}, which cannot be imported: {error}. "
+            "Give the path by which its class is imported."
+        ) from None
     if not (isinstance(found, type) and issubclass(found, PriorityWeightStrategy)):
         raise ValueError(
             f"weight_rule of task {task_id!r} is {rule!r}, which names no subclass of "
-            "PriorityWeightStrategy. Give the path by which its class is imported."
+            "PriorityWeightStrategy. Derive the class from that."
         )
     return found()
 
@@ -40,10 +46,3 @@ def _registered(path: str) -> object:
     plugins.ensure_loaded()
     known = (s for p in plugins.registry.plugins.values() for s in p.priority_weight_strategies)
     return next((s for s in known if f".{s.__module__}.{s.__name__}".endswith(f".{path}")), None)
-
-
-def _imported(path: str) -> object:
-    try:
-        return resolve_name(path)
-    except (ImportError, AttributeError, ValueError):
-        return None

@@ -41,7 +41,7 @@ def load() -> list[str]:
     if not (path := settings.XCOM_BACKEND.get()):
         return []
     try:
-        found = resolve_name(path)
+        found = resolve_name(":".join(path.rsplit(".", 1)))
         if not any(base.__module__ == _OURS for base in getattr(found, "__mro__", ())):
             raise TypeError("It is not a subclass of BaseXCom")
     except (Exception, SystemExit) as error:

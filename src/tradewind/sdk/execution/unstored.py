@@ -71,7 +71,7 @@ def make_up(
     now = datetime.now(UTC)
     date = plain_utc(logical_date or now)
     if dag and not data_interval:
-        data_interval = dag._data_interval_of(date)
+        data_interval = dag.infer_automated_data_interval(date)
     start, end = map(plain_utc, data_interval or (date, date))
     record = RunRecord(
         dag_id=dag_id,
