@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Mapping
 from pkgutil import resolve_name
-from typing import Any, ParamSpec, overload
+from typing import Any, ParamSpec, TypeVar, overload
 
 from tradewind.model.errors import did_you_mean
 from tradewind.operators.bash import BashOperator
@@ -21,6 +21,7 @@ from tradewind.sdk.operator import BaseOperator
 from tradewind.sdk.xcom_arg import XComArg
 
 P = ParamSpec("P")
+R = TypeVar("R")
 Condition = Callable[[Context], object]
 Interpreter = str | os.PathLike[str] | XComArg | None
 
@@ -88,9 +89,9 @@ class TaskKind:
         self._operator_class = operator_class
 
     @overload
-    def __call__(self, python_callable: Callable[P, Any], **kwargs: Any) -> TaskFunction[P]: ...
+    def __call__(self, python_callable: Callable[P, R], **kwargs: Any) -> TaskFunction[P, R]: ...
     @overload
-    def __call__(self, **kwargs: Any) -> Callable[[Callable[P, Any]], TaskFunction[P]]: ...
+    def __call__(self, **kwargs: Any) -> Callable[[Callable[P, R]], TaskFunction[P, R]]: ...
     def __call__(
         self, python_callable: Any = None, multiple_outputs: bool | None = None, **kwargs: Any
     ) -> Any:
@@ -106,11 +107,11 @@ class TaskKind:
 @overload
 def external_python_task(
     python: Interpreter = None, python_callable: None = None, **kwargs: Any
-) -> Callable[[Callable[P, Any]], TaskFunction[P]]: ...
+) -> Callable[[Callable[P, R]], TaskFunction[P, R]]: ...
 @overload
 def external_python_task(
-    python: Interpreter = None, *, python_callable: Callable[P, Any], **kwargs: Any
-) -> TaskFunction[P]: ...
+    python: Interpreter = None, *, python_callable: Callable[P, R], **kwargs: Any
+) -> TaskFunction[P, R]: ...
 def external_python_task(
     python: Interpreter = None,
     python_callable: Any = None,
@@ -159,10 +160,10 @@ class TaskDecorators(TaskKind):
 
     def skip_if(
         self, condition: Condition, skip_message: str | None = None
-    ) -> Callable[[TaskFunction[P]], TaskFunction[P]]:
+    ) -> Callable[[TaskFunction[P, R]], TaskFunction[P, R]]:
         """Goes above `@task`, to skip the task if `condition(context)` is true."""
 
-        def guard(function: TaskFunction[P]) -> TaskFunction[P]:
+        def guard(function: TaskFunction[P, R]) -> TaskFunction[P, R]:
             if not isinstance(function, TaskFunction):
                 raise TypeError("@task.run_if and @task.skip_if go above @task, not below it.")
             earlier = function.kwargs.get("pre_execute")
@@ -179,7 +180,7 @@ class TaskDecorators(TaskKind):
 
     def run_if(
         self, condition: Condition, skip_message: str | None = None
-    ) -> Callable[[TaskFunction[P]], TaskFunction[P]]:
+    ) -> Callable[[TaskFunction[P, R]], TaskFunction[P, R]]:
         """Goes above `@task`, to skip the task unless `condition(context)` is true."""
         return self.skip_if(lambda context: not condition(context), skip_message)
 
@@ -194,7 +195,7 @@ branch_external_python_task = task.branch_external_python
 run_if, skip_if = task.run_if, task.skip_if
 
 
-def setup(function: Callable[P, Any]) -> TaskFunction[P]:
+def setup(function: Callable[P, R]) -> TaskFunction[P, R]:
     """Makes a function, or a `@task`, into a setup task."""
     marked = _as_task(function)
     marked.is_setup = True
@@ -202,15 +203,15 @@ def setup(function: Callable[P, Any]) -> TaskFunction[P]:
 
 
 @overload
-def teardown(function: Callable[P, Any], /) -> TaskFunction[P]: ...
+def teardown(function: Callable[P, R], /) -> TaskFunction[P, R]: ...
 @overload
 def teardown(
     *, on_failure_fail_dagrun: bool = False
-) -> Callable[[Callable[P, Any]], TaskFunction[P]]: ...
+) -> Callable[[Callable[P, R]], TaskFunction[P, R]]: ...
 def teardown(function: Any = None, /, *, on_failure_fail_dagrun: bool = False) -> Any:
     """Makes a function, or a `@task`, into a teardown task."""
 
-    def mark(function: Callable[P, Any]) -> TaskFunction[P]:
+    def mark(function: Callable[P, R]) -> TaskFunction[P, R]:
         marked = _as_task(function)
         marked.is_teardown, marked.on_failure_fail_dagrun = True, on_failure_fail_dagrun
         return marked
@@ -218,5 +219,5 @@ def teardown(function: Any = None, /, *, on_failure_fail_dagrun: bool = False) -
     return mark if function is None else mark(function)
 
 
-def _as_task(function: Callable[P, Any]) -> TaskFunction[P]:
+def _as_task(function: Callable[P, R]) -> TaskFunction[P, R]:
     return function.override() if isinstance(function, TaskFunction) else task(function)

@@ -7,7 +7,7 @@ import re
 import typing
 from collections.abc import Callable, Collection, Mapping
 from types import MethodType
-from typing import TYPE_CHECKING, Any, Generic, ParamSpec, Self
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, Self, TypeVar
 
 from tradewind.sdk import scope
 from tradewind.sdk.callables import check_call
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from tradewind.sdk.task_group import TaskGroup
 
 P = ParamSpec("P")
+R = TypeVar("R")
 
 _DICT_ANNOTATION = re.compile(r"([\w.]+\.)?(dict|Dict|Mapping|MutableMapping)(\[.*\])?")
 
@@ -51,10 +52,10 @@ class DecoratedOperator(BaseOperator):
         return source_in_place(self.python_callable)
 
 
-class TaskFunction(Generic[P]):
+class TaskFunction(Generic[P, R]):
     def __init__(
         self,
-        function: Callable[P, Any],
+        function: Callable[P, R],
         operator_class: type[BaseOperator],
         kwargs: Mapping[str, Any],
     ) -> None:
