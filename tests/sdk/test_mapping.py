@@ -33,12 +33,12 @@ def test_the_last_argument_of_a_product_changes_fastest(bench):
     assert spec_of(dag, "pair").map_length == CombinedLength("product", parts)
 
 
-def test_items_that_come_from_a_task_are_never_rendered(bench):
+def test_of_what_comes_from_a_task_only_the_rows_of_expand_kwargs_are_rendered(bench):
     with DAG("d") as dag:
         pair.expand_kwargs(output_of("rows"))
         BashOperator.partial(task_id="shell").expand(bash_command=output_of("commands"))
     bench.push("rows", [{"a": "{{ ds }}"}]), bench.push("commands", ["echo '{{ ds }}' a.sh"])
-    assert results(bench, dag, 1) == [("{{ ds }}", "-")]
+    assert results(bench, dag, 1) == [("2024-03-05", "-")]
     assert results(bench, dag, 1, "shell") == ["{{ ds }} a.sh"]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from tradewind.sdk.branching import BaseBranchOperator, Choice, SkipMixin
 from tradewind.sdk.callables import call_with_context, determine_kwargs, shape_of
-from tradewind.sdk.context import Context, get_current_context
+from tradewind.sdk.context import KNOWN_KEYS, Context, get_current_context
 from tradewind.sdk.operator import BaseOperator
 from tradewind.sdk.references import Reference
 from tradewind.sdk.sensor import BaseSensorOperator, PokeReturnValue
@@ -54,9 +54,17 @@ class _CallsAFunction(BaseOperator):
     def _function(self, context: Context) -> Callable[..., Any]:
         return self.python_callable
 
-    def _call_function(self, context: Context) -> Any:
+    def _completed(self, context: Context) -> Context:
+        """Callbacks and `get_current_context` see these items too, as on Airflow."""
         context = Context.of(context)
         context["templates_dict"] = self.templates_dict
+        context.update(
+            {key: self.op_kwargs[key] for key in self.op_kwargs if key not in KNOWN_KEYS}
+        )
+        return context
+
+    def _call_function(self, context: Context) -> Any:
+        context = self._completed(context)
         function, kwargs = self._function(context), self.op_kwargs
         if type(self).determine_kwargs is not _CallsAFunction.determine_kwargs:
             kwargs, context = self.determine_kwargs(context | kwargs), Context()
@@ -81,6 +89,9 @@ class PythonOperator(_CallsAFunction):
 
     def execute(self, context: Context) -> Any:
         self.__context = context
+        if type(self).execute_callable is not PythonOperator.execute_callable:
+            # An override calls the function itself, and expects the context among `op_kwargs`.
+            self.op_kwargs = self.determine_kwargs(self._completed(context) | self.op_kwargs)
         value = self.execute_callable()
         if value is not None and self.show_return_value_in_logs:
             self.log.info("The function returned %s", _LOGGED.repr(value))

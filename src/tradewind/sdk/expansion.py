@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 class Argument(NamedTuple):
     value: Any
-    from_task: bool  # as against written in the DAG file, where it may be a template
+    verbatim: bool  # it is another task's data, and never a template
 
 
 class Expansion:
@@ -64,10 +64,9 @@ class Rows(Expansion):
 
     def arguments(self, context: Context) -> dict[str, Argument]:
         item = _items(self.inputs, context)[context["ti"].map_index]
-        row, from_task = _argument(item, self.inputs, context)
+        row = item.resolve(context) if isinstance(item, Reference) else item
         _check_row(row)
-        if from_task:
-            return {name: Argument(value, True) for name, value in row.items()}
+        # As on Airflow, and unlike in `expand`, a row's strings are templates wherever it is from.
         return {name: _argument(value, None, context) for name, value in row.items()}
 
 

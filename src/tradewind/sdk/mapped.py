@@ -105,7 +105,7 @@ class MappedOperator(AbstractOperator):
             task = self.operator_class(**kwargs, task_id=self.task_id, default_args=self._defaults)
         for name in _TAKEN_FROM_MAPPED_TASK:
             setattr(task, name, getattr(self, name))
-        task._verbatim = {id(value): value for value, from_task in arguments.values() if from_task}
+        task._verbatim = {id(value): value for value, verbatim in arguments.values() if verbatim}
         return task
 
     def _with_shared(self, mapped: dict[str, Any]) -> dict[str, Any]:

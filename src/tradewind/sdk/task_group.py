@@ -9,7 +9,7 @@ from tradewind.sdk.expansion import Expansion
 from tradewind.sdk.ids import check_id
 from tradewind.sdk.node import AbstractOperator
 from tradewind.sdk.references import outputs_in
-from tradewind.sdk.wiring import Linkable
+from tradewind.sdk.wiring import EdgeModifier, Ends, Linkable
 
 if TYPE_CHECKING:
     from tradewind.sdk.dag import DAG
@@ -46,6 +46,7 @@ class TaskGroup(Linkable):
         self.dag: DAG = dag
         self.parent_group = parent_group
         self.children: dict[str, AbstractOperator | TaskGroup] = {}
+        self._above: list[AbstractOperator] = []
         self.default_args = dict(default_args or {})
         self.prefix_group_id = prefix_group_id
         self.tooltip, self.doc_md = tooltip, doc_md
@@ -116,6 +117,11 @@ class TaskGroup(Linkable):
         """The last tasks, looking past teardowns: what follows a group does not wait for those."""
         tasks = {task.task_id: task for task in self}
         pending = [t for t in tasks.values() if tasks.keys().isdisjoint(t.downstream_task_ids)]
+
+        def is_last_work(task: AbstractOperator) -> bool:
+            below = (tasks[task_id] for task_id in tasks.keys() & task.downstream_task_ids)
+            return not task.is_setup and all(other.is_teardown for other in below)
+
         leaves: dict[str, AbstractOperator] = {}
         while pending:
             task = pending.pop(0)
@@ -123,8 +129,18 @@ class TaskGroup(Linkable):
                 leaves[task.task_id] = task
                 continue
             above = [other for other in task.upstream_list if other.task_id in tasks]
-            pending += [other for other in above if not other.is_setup]
+            pending += [other for other in above if other.is_teardown or is_last_work(other)]
         return list(leaves.values())
+
+    def set_downstream(
+        self, task_or_task_list: Ends, edge_modifier: EdgeModifier | None = None
+    ) -> None:
+        """An empty group passes arrows on, so that `a >> group >> b` still puts b after a."""
+        for source in [self] if self.leaves else self._above:
+            Linkable.set_downstream(source, task_or_task_list, edge_modifier)
+
+    def _reached_from(self, above: Linkable) -> None:
+        self._above += above.leaves
 
     def get_roots(self) -> Iterator[AbstractOperator]:
         return iter(self.roots)

@@ -26,6 +26,9 @@ class Linkable:
         """The tasks that an outgoing arrow leaves from."""
         raise NotImplementedError
 
+    def _reached_from(self, above: "Linkable") -> None:
+        """Called for each incoming arrow."""
+
     def set_downstream(
         self, task_or_task_list: Ends, edge_modifier: "EdgeModifier | None" = None
     ) -> None:
@@ -118,12 +121,13 @@ def _connect(above: Linkable, below: Linkable, label: EdgeModifier | None) -> No
     if isinstance(below, EdgeModifier):
         below.above.append(above)
         for target in below.below:
-            _connect(above, target, below)
+            above.set_downstream(target, below)
     elif isinstance(above, EdgeModifier):
         above.below.append(below)
         for source in above.above:
-            _connect(source, below, above)
+            source.set_downstream(below, above)
     else:
+        below._reached_from(above)
         targets = below.roots
         for leaf in above.leaves:
             for root in targets:
