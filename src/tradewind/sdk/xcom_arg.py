@@ -123,6 +123,15 @@ class PlainXComArg(XComArg):
         return OutputLength(self.operator.task_id)
 
     def resolve(self, context: Context) -> Any:
+        value = self._pull(context)
+        if isinstance(value, LazyXComSequence) and self.operator.dag.airflow_rules == 2:
+            return value or None
+        return value
+
+    def items_in(self, context: Context) -> Sequence[Any]:
+        return as_items(self._pull(context))
+
+    def _pull(self, context: Context) -> Any:
         ti, source = context["ti"], self.operator
         group = source.get_closest_mapped_task_group()
         aligned = group is not None and group is ti.task.get_closest_mapped_task_group()
