@@ -1,0 +1,1 @@
+{% macro quoted(names) %}{% for name in names %}"{{ name }}"{{ ", " if not loop.last }}{% endfor %}{% endmacro %}
