@@ -58,7 +58,7 @@ def test_policies_change_refuse_and_skip_dags(home, put, import_errors):
 
 
 def test_a_policy_file_is_obeyed_as_it_appears_breaks_and_changes(home, put):
-    home.write("with DAG('d'): EmptyOperator(task_id='a')")
+    home.write("with DAG('d'): BashOperator(task_id='a', bash_command='true')")
     (home.path / "plugins").mkdir()
     standalone = home.start()
     wait_for(lambda: spec_of(home))
@@ -72,3 +72,9 @@ def test_a_policy_file_is_obeyed_as_it_appears_breaks_and_changes(home, put):
 
     put(name, "def task_policy(task): task.retries = 12")
     wait_for(lambda: spec_of(home).tasks[0].retries == 12)
+
+    put(name, "def task_policy(task): task.retries = 0")
+    wait_for(lambda: spec_of(home).tasks[0].retries == 0)
+    put(name, "def dag_policy(dag): raise ValueError('Not today.')")
+    standalone.await_line("Not today")
+    assert "Not today" in home.trigger().await_state("a", "failed").error
