@@ -39,12 +39,6 @@ class LegacyVariable(Variable):
     _missing_error = KeyError
 
 
-class AirflowPlugin:
-    """Lets a module that declares a plugin beside its operators be imported."""
-
-    name: str | None = None
-
-
 class BaseOperatorLink:
     """Lets an operator that declares links for Airflow's web pages be imported."""
 
