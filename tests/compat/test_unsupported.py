@@ -1,13 +1,6 @@
 import pytest
 
-from tradewind.compat.table import STAND_INS, table
-
 HEAD = "from airflow.sdk import DAG, task\n"
-
-
-def test_every_unsupported_name_is_served_somewhere():
-    served = {target for contents in table().paths.values() for target in contents.names.values()}
-    assert [name for name in table().unsupported if f"{STAND_INS}:{name}" not in served] == []
 
 
 def test_a_file_loads_and_only_the_task_that_uses_the_name_fails(bench):

@@ -97,7 +97,7 @@ class Engine:
             child = subprocess.Popen(
                 [self.venv / "bin" / program, *args],
                 env=self.env,
-                cwd=self.root,
+                cwd=self.project,  # one example needs Python files below it
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
