@@ -27,6 +27,7 @@ from tradewind import (
     teardown,
 )
 from tradewind.operators import BashOperator, EmptyOperator, PythonOperator
+from tradewind.operators.interpreters import PythonVirtualenvOperator
 
 
 class Greet(BaseOperator):
@@ -130,6 +131,7 @@ with DAG("typed", schedule=timedelta(hours=1), params={"limit": Param(5, type="i
     greetings = Greet.partial(task_id="greet").expand(name=listed)
     with TaskGroup("group") as group:
         isolated(arrived()) >> elsewhere(1)
+        PythonVirtualenvOperator(task_id="env", python_callable=names.function, requirements=listed)
     assert_type(choose() >> Label("either") >> [left, right] >> group, TaskGroup)
     assert_type([left, greetings, listed] >> right, PythonOperator)
     chain(listed, [left, greetings], BashOperator(task_id="raw", bash_command=literal("ls a.sh")))
