@@ -203,3 +203,10 @@ def test_the_arguments_of_a_decorated_dag_become_its_params():
 def test_a_mistake_is_refused_with_its_cure(mistake, error, cure):
     with DAG("d"), pytest.raises(error, match=cure):
         mistake()
+
+
+@pytest.mark.parametrize(("rules", "upstream"), [(2, set()), (3, {"a"})])
+def test_an_empty_group_passes_arrows_on_under_rule_set_3(rules, upstream):
+    with DAG("d", airflow_rules=rules):
+        last = EmptyOperator(task_id="a") >> TaskGroup("nothing") >> EmptyOperator(task_id="b")
+    assert last.upstream_task_ids == upstream

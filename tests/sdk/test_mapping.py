@@ -126,3 +126,11 @@ def test_a_task_that_is_mapped_over_reports_its_length(bench, monkeypatch, value
 def test_a_mapping_that_cannot_work_is_refused_at_import(bench, mistake, cure):
     with DAG("d"), pytest.raises((TypeError, ValueError, NotImplementedError), match=cure):
         mistake()
+
+
+@pytest.mark.parametrize(("rules", "of_task"), [(2, None), (3, [])])
+def test_no_results_arrive_as_they_do_on_airflow(bench, rules, of_task):
+    with DAG("d", airflow_rules=rules) as dag:
+        grouped = task_group("group")(lambda a: pair(a)).expand(a=[])
+        pair.override(task_id="reduce")(pair.expand(a=[]), grouped)
+    assert bench.value(dag, "reduce") == (of_task, None)

@@ -135,8 +135,9 @@ class TaskGroup(Linkable):
     def set_downstream(
         self, task_or_task_list: Ends, edge_modifier: EdgeModifier | None = None
     ) -> None:
-        """An empty group passes arrows on, so that `a >> group >> b` still puts b after a."""
-        for source in [self] if self.leaves else self._above:
+        """On rule set 3, `a >> group >> b` puts b after a even if the group is empty."""
+        passes_on = self._above and not self.leaves and self.dag.airflow_rules == 3
+        for source in self._above if passes_on else [self]:
             Linkable.set_downstream(source, task_or_task_list, edge_modifier)
 
     def _reached_from(self, above: Linkable) -> None:

@@ -123,10 +123,12 @@ class PlainXComArg(XComArg):
         return OutputLength(self.operator.task_id)
 
     def resolve(self, context: Context) -> Any:
-        value = self._pull(context)
-        if isinstance(value, LazyXComSequence) and self.operator.dag.airflow_rules == 2:
-            return value or None
-        return value
+        value, source = self._pull(context), self.operator
+        if not isinstance(value, LazyXComSequence):
+            return value
+        # Airflow gives None for no results, unless it is version 3 and the task itself is mapped.
+        may_be_none = source.dag.airflow_rules == 2 or source.get_closest_mapped_task_group()
+        return None if may_be_none and not value else value
 
     def items_in(self, context: Context) -> Sequence[Any]:
         return as_items(self._pull(context))
