@@ -4,14 +4,17 @@ These are the names that DAG files use; the built-in operators are in `tradewind
 imported on first use, because the command line and the scheduler need none of them.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from tradewind.model.states import TriggerRule as TriggerRule
+    from tradewind.operators.asset_decorator import asset as asset
     from tradewind.operators.decorators import setup as setup
     from tradewind.operators.decorators import task as task
     from tradewind.operators.decorators import teardown as teardown
+    from tradewind.sdk.assets import Asset as Asset
+    from tradewind.sdk.assets import AssetAlias as AssetAlias
+    from tradewind.sdk.assets import AssetWatcher as AssetWatcher
     from tradewind.sdk.branching import BaseBranchOperator as BaseBranchOperator
     from tradewind.sdk.connections import BaseHook as BaseHook
     from tradewind.sdk.connections import Connection as Connection
@@ -20,6 +23,7 @@ if TYPE_CHECKING:
     from tradewind.sdk.dag import DAG as DAG
     from tradewind.sdk.decorators.dag import dag as dag
     from tradewind.sdk.decorators.task_group import task_group as task_group
+    from tradewind.sdk.execution.outlets import Metadata as Metadata
     from tradewind.sdk.notifier import BaseNotifier as BaseNotifier
     from tradewind.sdk.operator import BaseOperator as BaseOperator
     from tradewind.sdk.options import WeightRule as WeightRule
@@ -29,6 +33,8 @@ if TYPE_CHECKING:
     from tradewind.sdk.sensor import BaseSensorOperator as BaseSensorOperator
     from tradewind.sdk.sensor import PokeReturnValue as PokeReturnValue
     from tradewind.sdk.task_group import TaskGroup as TaskGroup
+    from tradewind.sdk.timetables import AssetOrTimeSchedule as AssetOrTimeSchedule
+    from tradewind.sdk.timetables import CronTriggerTimetable as CronTriggerTimetable
     from tradewind.sdk.triggers import BaseTrigger as BaseTrigger
     from tradewind.sdk.triggers import TriggerEvent as TriggerEvent
     from tradewind.sdk.variables import Variable as Variable
@@ -38,15 +44,20 @@ if TYPE_CHECKING:
     from tradewind.sdk.wiring import cross_downstream as cross_downstream
     from tradewind.sdk.xcom_arg import XComArg as XComArg
 else:
+    from tradewind.model.lazy import exports
+
     _NAMES_BY_MODULE = {
         "model.states": "TriggerRule",
+        "operators.asset_decorator": "asset",
         "operators.decorators": "setup task teardown",
+        "sdk.assets": "Asset AssetAlias AssetWatcher",
         "sdk.branching": "BaseBranchOperator",
         "sdk.connections": "BaseHook Connection",
         "sdk.context": "Context get_current_context",
         "sdk.dag": "DAG",
         "sdk.decorators.dag": "dag",
         "sdk.decorators.task_group": "task_group",
+        "sdk.execution.outlets": "Metadata",
         "sdk.notifier": "BaseNotifier",
         "sdk.operator": "BaseOperator",
         "sdk.options": "WeightRule",
@@ -55,18 +66,10 @@ else:
         "sdk.scope": "get_parsing_context",
         "sdk.sensor": "BaseSensorOperator PokeReturnValue",
         "sdk.task_group": "TaskGroup",
+        "sdk.timetables": "AssetOrTimeSchedule CronTriggerTimetable",
         "sdk.triggers": "BaseTrigger TriggerEvent",
         "sdk.variables": "Variable",
         "sdk.wiring": "Label chain chain_linear cross_downstream",
         "sdk.xcom_arg": "XComArg",
     }
-    _HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
-    __all__ = sorted(_HOMES)
-
-    def __getattr__(name):
-        if name not in _HOMES:
-            raise AttributeError(f"module 'tradewind' has no attribute {name!r}")
-        return getattr(import_module(f"tradewind.{_HOMES[name]}"), name)
-
-    def __dir__():
-        return __all__
+    __all__, __getattr__, __dir__ = exports(__name__, _NAMES_BY_MODULE)

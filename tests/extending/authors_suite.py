@@ -81,6 +81,7 @@ def test_a_cycle_is_found(dag):
 def test_an_operator_executes_with_an_empty_context():
     adding = PythonOperator(task_id="p", python_callable=lambda n: n + 1, op_args=[1])
     assert adding.execute({}) == 2
+    assert BashOperator(task_id="b", bash_command="echo hi").execute(context={}) == "hi"
 
 
 def test_variables_come_from_the_environment_a_mock_or_the_store():

@@ -36,6 +36,7 @@ def test_the_context_has_the_keys_that_airflow_gives(bench, rules, run, recorded
     with DAG("d", airflow_rules=rules) as dag:
         task(lambda **context: sorted(context), task_id="t")()
     expected = {*AIRFLOW[f"airflow{rules}"][recorded], "templates_dict"}
+    expected |= {"task_state_store", "triggering_asset_events"}  # which rule set 2 gets as well
     assert set(bench.value(dag, "t", run=run)) == expected
 
 

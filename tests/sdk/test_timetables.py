@@ -7,7 +7,7 @@ import pytest
 import time_machine
 from dateutil.relativedelta import FR, relativedelta
 
-from tradewind.model.schedule import CronInterval, CronTrigger, DeltaInterval, DeltaTrigger
+from tradewind.model.schedule import CronInterval, CronTrigger, Custom, DeltaInterval, DeltaTrigger
 from tradewind.sdk.timetables import (
     CronDataIntervalTimetable,
     CronTriggerTimetable,
@@ -136,13 +136,21 @@ def test_what_is_no_schedule_is_refused(schedule, words):
 @pytest.mark.parametrize(
     ("base", "arguments"), [(Timetable, ()), (CronDataIntervalTimetable, ("@daily", "UTC"))]
 )
-def test_a_timetable_with_rules_of_its_own_is_refused_by_name(base, arguments):
+def test_a_timetable_with_rules_of_its_own_is_left_to_be_asked(base, arguments):
     class Workdays(base):
         def next_dagrun_info(self, **arguments):
             return None
 
-    with pytest.raises(InvalidSchedule, match="Workdays is a custom timetable"):
-        created(Workdays(*arguments)).to_schedule()
+    assert isinstance(created(Workdays(*arguments)).to_schedule(), Custom)
+
+
+def test_overriding_a_step_that_is_never_called_is_refused():
+    class Skewed(CronDataIntervalTimetable):
+        def _get_next(self, current):
+            return super()._get_next(current).add(hours=1)
+
+    with pytest.raises(InvalidSchedule, match="Override next_dagrun_info instead"):
+        Skewed("@daily", "UTC").to_schedule()
 
 
 def test_a_subclass_that_only_fills_in_arguments_is_followed():

@@ -25,7 +25,7 @@ def offered(database):
 
 def claim(database, worker, most=100):
     with database.write() as connection:
-        return attempts.claim(connection, "main", worker, NOW, most, 0)
+        return attempts.claim(connection, "main", worker, NOW, attempts.Room(["task"], most, 0))
 
 
 def revoke(database, attempt):

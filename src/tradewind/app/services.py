@@ -6,6 +6,9 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from tradewind.config.sources import home
 from tradewind.logs.format import log_to_stderr
@@ -17,7 +20,11 @@ from tradewind.store.database import Database, Unavailable
 from tradewind.store.hints import Hint
 from tradewind.store.outage import Outage
 from tradewind.store.schema import open_database
+from tradewind.watchdog.condition import Condition
 from tradewind.watchdog.keeper import stop_with_keeper
+
+if TYPE_CHECKING:
+    from tradewind.worker.ledger import Post
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +38,7 @@ def run_scheduler(database: Database) -> None:
     from tradewind.scheduler.service import Scheduler
     from tradewind.scheduler.shards import MainShard
 
-    executor = LocalExecutor(Hint(database, "worker").send)
+    executor = LocalExecutor(Hint(database, "worker").send, Hint(database, "triggerer").send)
     listen = Hint(database, "scheduler").listen
     scheduler = Scheduler(database, MainShard(), executor, Chores(database), listen)
     signal.signal(signal.SIGTERM, lambda *_: scheduler.stop())
@@ -53,27 +60,38 @@ def run_parser(database: Database) -> None:
 
 
 def run_worker(database: Database) -> None:
+    from tradewind.worker.service import Worker
+
+    _claim_attempts(database, "worker", Worker)
+
+
+def run_triggerer(database: Database) -> None:
+    from tradewind.triggerer.service import Triggerer
+
+    _claim_attempts(database, "triggerer", partial(Triggerer, publish=Condition("triggerer").write))
+
+
+def _claim_attempts(database: Database, name: str, service: Callable[["Post", Path], Any]) -> None:
     import asyncio
 
     from tradewind.worker.ledger import Post
-    from tradewind.worker.service import Worker
 
     post = Post(database, MAIN_SHARD, Bell(), Hint(database, "scheduler").send)
-    folder = home() / "worker"
+    folder = home() / name
     folder.mkdir(parents=True, exist_ok=True)
 
     async def serve() -> None:
         stop = asyncio.Event()
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop.set)
-        await Worker(post, folder).serve(stop)
+        await service(post, folder).serve(stop)
 
     with ExitStack() as held:
         try:
             held.enter_context(file_lock(folder / "lock", timeout=1))
         except TimeoutError:
-            log.info("Standing by: another worker is using %s.", folder)
+            log.info("Standing by: another %s is using %s.", name, folder)
             held.enter_context(file_lock(folder / "lock", timeout=None))
-        held.enter_context(Hint(database, "worker").listen(post.bell))
+        held.enter_context(Hint(database, name).listen(post.bell))
         asyncio.run(serve())
 
 
@@ -81,6 +99,7 @@ SERVICES: dict[str, Callable[[Database], None]] = {
     "scheduler": run_scheduler,
     "dag-processor": run_parser,
     "worker": run_worker,
+    "triggerer": run_triggerer,
 }
 
 

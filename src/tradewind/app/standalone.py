@@ -68,12 +68,13 @@ def _keep(keepers: dict[str, Keeper]) -> None:
 
 
 def _stop(keepers: dict[str, Keeper]) -> None:
-    parser, worker, scheduler = (keepers[name] for name in ("dag-processor", "worker", "scheduler"))
-    parser.ask_to_stop()
-    worker.ask_to_stop()
+    scheduler = keepers["scheduler"]
+    others = [keeper for keeper in keepers.values() if keeper is not scheduler]
+    for keeper in others:
+        keeper.ask_to_stop()
     waits = settings.DRAIN_TIME, settings.STOP_GRACE, settings.CLEANUP_TIME
-    worker.await_stop(sum(wait.get() for wait in waits) + _TIME_TO_STOP)
+    for keeper in others:
+        keeper.await_stop(sum(wait.get() for wait in waits) + _TIME_TO_STOP)
     # The scheduler goes last, so that it records how the worker's last attempts ended.
     scheduler.ask_to_stop()
     scheduler.await_stop(_TIME_TO_STOP)
-    parser.await_stop(_TIME_TO_STOP)

@@ -21,6 +21,7 @@ from msgspec.structs import replace
 from tradewind import loader
 from tradewind.app.progress import Progress
 from tradewind.config import settings
+from tradewind.executors import Executor
 from tradewind.executors.local import LocalExecutor
 from tradewind.loader import checks
 from tradewind.logs.format import log_to_stderr
@@ -40,6 +41,7 @@ from tradewind.scheduler.term import Batch
 from tradewind.store import inbox, runs
 from tradewind.store.database import Database
 from tradewind.store.schema import open_database
+from tradewind.triggerer.service import Triggerer
 from tradewind.worker.ledger import Post
 from tradewind.worker.service import Trial, Worker
 
@@ -62,12 +64,16 @@ def run(
 ) -> RunRecord:
     """Returns the run once it has ended. It replaces any earlier test of that DAG and date."""
     spec, path, source = definition
-    trial = _Trial(database, _without_running(spec, mark_success), wanted, Progress())
+    spec, bells = _without_running(spec, mark_success), (Bell(), Bell())
+    trial = _Trial(database, spec, wanted, Progress(), LocalExecutor(*(b.ring for b in bells)))
     with tempfile.TemporaryDirectory(prefix="tradewind-") as spool:
 
         async def serve(done: asyncio.Event) -> None:
-            watched = Trial(path, source, trial.progress.output, orders.answer)
-            await Worker(trial.post, Path(spool), watched).serve(done)
+            echo = trial.progress.output
+            watched = Trial(path, source, echo, orders.answer)
+            worker = Worker(trial.post(bells[0]), Path(spool, "worker"), watched)
+            triggerer = Triggerer(trial.post(bells[1]), Path(spool, "triggerer"), echo=echo)
+            await asyncio.gather(worker.serve(done), triggerer.serve(done))
 
         with trial.stoppable():
             return asyncio.run(trial.see_through(serve))
@@ -86,9 +92,13 @@ def run_here(
     from tradewind.app.in_process import InProcessWorker
 
     spec = replace(_without_running(spec, mark_success), max_active_tasks=1)
-    trial = _Trial(database, spec, wanted, Progress(in_process=True))
+    bell = Bell()
+    executor = LocalExecutor(bell.ring, bell.ring)
+    trial = _Trial(database, spec, wanted, Progress(in_process=True), executor)
     with tempfile.TemporaryDirectory(prefix="tradewind-") as spool, ThreadPoolExecutor(1) as aside:
-        worker = InProcessWorker(trial.post, Path(spool), dag, trial.progress, use_pdb=use_pdb)
+        worker = InProcessWorker(
+            trial.post(bell), Path(spool), dag, trial.progress, use_pdb=use_pdb
+        )
         with trial.stoppable():
             end = aside.submit(asyncio.run, trial.see_through(worker.serve))
             try:
@@ -155,18 +165,23 @@ def _without_running(spec: DagSpec, pattern: re.Pattern[str] | None) -> DagSpec:
 
 class _Trial:
     def __init__(
-        self, database: Database, spec: DagSpec, wanted: RunRecord, progress: Progress
+        self,
+        database: Database,
+        spec: DagSpec,
+        wanted: RunRecord,
+        progress: Progress,
+        executor: Executor,
     ) -> None:
         shard = TrialShard(spec, wanted.logical_date or wanted.run_after)
         self._database, self._shard, self.progress = database, shard, progress
-        worker_bell = Bell()
-        executor = LocalExecutor(worker_bell.ring)
         self._scheduler = Scheduler(database, shard, executor, self._after_commit)
-        self.post = Post(database, shard.name, worker_bell, self._scheduler.bell.ring)
         self._run: RunRecord | None = None
         self._has_ended = asyncio.Event()
         self.was_interrupted = self._is_abandoned = False
         self._order(wanted)
+
+    def post(self, bell: Bell) -> Post:
+        return Post(self._database, self._shard.name, bell, self._scheduler.bell.ring)
 
     def _order(self, wanted: RunRecord) -> None:
         if not self._scheduler.leadership.take():

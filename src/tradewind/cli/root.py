@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from tradewind.cli import config, dags, pools, tasks, variables
+from tradewind.cli import assets, config, dags, pools, prompts, tasks, variables
 from tradewind.cli.common import Group
 from tradewind.cli.output import say
 
@@ -13,6 +13,8 @@ db = Group("Set up the database.")
 for name, group in {
     "dags": dags.app,
     "tasks": tasks.app,
+    "assets": assets.app,
+    "prompts": prompts.app,
     "pools": pools.app,
     "variables": variables.app,
     "config": config.app,
@@ -28,7 +30,7 @@ def standalone(
         typer.Option("--port", "-p", min=0, max=65535, help="For /health. [default: 8080]"),
     ] = None,
 ) -> None:
-    """Run the parser, the scheduler and a worker, until Ctrl-C."""
+    """Run the parser, the scheduler, a worker and a triggerer, until Ctrl-C."""
     from tradewind.app import standalone
 
     standalone.run(port)

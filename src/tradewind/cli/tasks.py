@@ -66,6 +66,7 @@ def states_for_dag_run(dag_id: DagId, run: RunName, output: Output = Format.TABL
             "map_index": "" if task.map_index == UNMAPPED else task.map_index,
             "try_number": task.try_number,
             "error": task.error,
+            "rendered_map_index": task.label,
         }
         for task in runs.tasks_of(db, found)
     ]

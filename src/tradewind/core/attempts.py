@@ -102,7 +102,7 @@ def _follow_outcome(world: World, task: Task, event: AttemptEnded) -> None:
         case Outcome.FAILED if task.may_retry:
             seed = f"{task.run.record.dag_id} {task.run.record.run_id} {record.key[1:]}"
             delay = retry_delay(task.spec, record.try_number, seed, world.settings.max_retry_delay)
-            record.wake_at = event.at + timedelta(seconds=delay)
+            record.wake_at = report.wake_at or event.at + timedelta(seconds=delay)
             _sleep(world, task, TaskState.UP_FOR_RETRY)
         case _:
             tasks.finish(world, task, TaskState.FAILED)

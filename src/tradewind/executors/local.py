@@ -1,14 +1,20 @@
 """The executor for workers that read the database themselves, and need only be woken."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from tradewind.model.records import AttemptRecord
+from tradewind.model.states import AttemptKind
 
 
+@dataclass(frozen=True)
 class LocalExecutor:
-    def __init__(self, wake_worker: Callable[[], None]) -> None:
-        self._wake_worker = wake_worker
+    wake_worker: Callable[[], None]
+    wake_triggerer: Callable[[], None]
 
     def deliver(self, offered: Sequence[AttemptRecord], stopping: Sequence[int]) -> None:
-        if offered or stopping:
-            self._wake_worker()
+        kinds = {attempt.kind for attempt in offered}
+        if stopping or kinds - {AttemptKind.TRIGGER}:
+            self.wake_worker()
+        if stopping or AttemptKind.TRIGGER in kinds:
+            self.wake_triggerer()

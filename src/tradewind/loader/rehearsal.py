@@ -12,10 +12,11 @@ from tradewind.sdk.exceptions import AirflowTaskTimeout
 
 
 class Rehearsal:
-    """Keeps deadlines and pushed XComs itself, and passes other requests on to `answer`."""
+    """Keeps deadlines, pushed XComs and the task's state itself, and passes the rest on."""
 
     def __init__(self, answer: Callable[[Request[Any]], Any]) -> None:
         self._answer = answer
+        self._state: dict[str, bytes | None] = {}
         self._xcoms: dict[tuple[str, str], dict[tuple[str, int, str], bytes | None]] = {}
 
     def ask(self, request: Request[Reply]) -> Reply:
@@ -26,6 +27,11 @@ class Rehearsal:
                 signal.setitimer(signal.ITIMER_REAL, max(seconds, 1e-3))
             case requests.SetDeadline() | requests.CleaningUp():
                 signal.setitimer(signal.ITIMER_REAL, 0)
+            case requests.GetState() if not request.owner.is_of_asset:
+                reply = self._state.get(request.key)
+            case requests.SetState() if not request.owner.is_of_asset:
+                key = request.key
+                self._state = {} if key is None else self._state | {key: request.value}
             case requests.SetXCom():
                 of_run = self._xcoms.setdefault((request.dag_id, request.run_id), {})
                 of_run[request.task_id, request.map_index, request.key] = request.value

@@ -1,12 +1,12 @@
 """A DAG as plain data, for the scheduler."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import timedelta
 from typing import Any, TypeVar
 
 import msgspec
 
-from tradewind.loader import relatives
+from tradewind.loader import assets, relatives
 from tradewind.loader.warnings import warnings_for
 from tradewind.model.schedule import Restriction
 from tradewind.model.spec import DagSpec, TaskSpec
@@ -25,7 +25,8 @@ T = TypeVar("T")
 
 def describe(dag: DAG, *, predates_3: Callable[[], bool] = lambda: False) -> DagSpec:
     """`predates_3` tells whether the DAG's file imports something that Airflow 3 lacks."""
-    kin = relatives.Relatives(dag)
+    dag.timetable.validate()
+    kin, condition = relatives.Relatives(dag), dag.timetable.asset_condition
     spec = DagSpec(
         dag_id=dag.dag_id,
         fileloc=dag.fileloc,
@@ -34,6 +35,8 @@ def describe(dag: DAG, *, predates_3: Callable[[], bool] = lambda: False) -> Dag
         rules=dag.airflow_rules,
         rules_guessed=dag._rule_set.basis is not Basis.STATED,
         schedule=dag.timetable.to_schedule(),
+        awaits=condition._condition() if condition else None,
+        assets=assets.describe_all(dag),
         restriction=_restriction(dag),
         timezone=timezone_name(dag.timezone),
         max_active_runs=int(dag.max_active_runs),
@@ -59,6 +62,7 @@ def _describe_task(task: AbstractOperator, kin: relatives.Relatives) -> TaskSpec
         operator=_text(task.operator_name),
         line=task._line,
         owner=_text(task.owner),
+        groups=tuple(_groups_around(task)),
         upstream=tuple(sorted(task.upstream_task_ids)),
         trigger_rule=TriggerRule[task.trigger_rule.upper()],
         is_empty=_is_empty(task),
@@ -89,6 +93,13 @@ def _describe_task(task: AbstractOperator, kin: relatives.Relatives) -> TaskSpec
     )
 
 
+def _groups_around(task: AbstractOperator) -> Iterator[str]:
+    group = task.task_group
+    while group and group.group_id:
+        yield group.group_id
+        group = group.parent_group
+
+
 def _restriction(dag: DAG) -> Restriction:
     """From the earliest start date of any task to the latest end date, if each has one."""
     starts = [task.start_date for task in dag.tasks] or [dag.default_args.get("start_date")]
@@ -108,7 +119,7 @@ def _is_empty(task: AbstractOperator) -> bool:
     ):
         return False
     hooks = task._pre_execute_hook or task._post_execute_hook
-    return not (hooks or task.on_execute_callback or task.on_success_callback)
+    return not (hooks or task.outlets or task.on_execute_callback or task.on_success_callback)
 
 
 def _optional(convert: Callable[[Any], T], value: object) -> T | None:

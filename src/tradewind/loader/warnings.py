@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterator
 
 from tradewind.config import settings
 from tradewind.config.setting import Setting
+from tradewind.loader import assets
 from tradewind.loader.slips import slips_in
+from tradewind.sdk.assets import BaseAsset
 from tradewind.sdk.dag import DAG
 from tradewind.sdk.node import AbstractOperator
 from tradewind.sdk.options import OPTION_NAMES, keywords_of
@@ -13,22 +15,17 @@ from tradewind.sdk.timetables import Timetable, schedule_warnings
 
 _USE_A_TIMEOUT = "Use execution_timeout or dagrun_timeout, with an on_failure_callback."
 _RUNS_LOCALLY = "Every task runs in a process of the worker, with its user and its resources."
-_NO_ASSETS = "No asset events are recorded. Have the consuming DAG wait with a sensor."
 _ONE_VERSION = "Every run uses the current version of the DAG. Remove the argument."
 
 # The arguments that are accepted and not acted on, with what to do instead.
 _IDLE_TASK_ARGUMENTS = {
     "email": "No mail is sent. Send it from an on_failure_callback or an on_retry_callback.",
     "sla": _USE_A_TIMEOUT,
-    "retry_policy": "Use retries, and raise AirflowFailException where none should follow.",
     "run_as_user": f"{_RUNS_LOCALLY} Use `sudo -u` in a BashOperator.",
     "queue": f"{_RUNS_LOCALLY} Limit heavy tasks with a pool.",
     "executor": f"{_RUNS_LOCALLY} Remove the argument.",
     "executor_config": f"{_RUNS_LOCALLY} Limit heavy tasks with a pool.",
     "resources": f"{_RUNS_LOCALLY} Limit heavy tasks with a pool.",
-    "inlets": _NO_ASSETS,
-    "outlets": _NO_ASSETS,
-    "map_index_template": "Instances are shown by number. Log the name from the task.",
 }
 _IDLE_DAG_ARGUMENTS = {
     "sla_miss_callback": _USE_A_TIMEOUT,
@@ -46,6 +43,7 @@ def warnings_for(dag: DAG, predates_3: Callable[[], bool]) -> Iterator[str]:
     yield from _about_rules(dag, predates_3)
     yield from schedule_warnings(dag.timetable)
     yield from slips_in(dag)
+    yield from _about_assets(dag)
     for name in sorted(dag.default_args.keys() & _ONLY_OF_DAGS):
         yield (
             f"{name} in default_args has no effect on the DAG, because default_args go to tasks. "
@@ -57,6 +55,24 @@ def warnings_for(dag: DAG, predates_3: Callable[[], bool]) -> Iterator[str]:
     for name, instead in _IDLE_TASK_ARGUMENTS.items():
         if users := [task.task_id for task in dag.tasks if _uses(task, name)]:
             yield f"{name} is not supported, and has no effect on {_some(users)}. {instead}"
+
+
+def _about_assets(dag: DAG) -> Iterator[str]:
+    if users := [
+        task.task_id
+        for task in dag.tasks
+        if not all(isinstance(each, BaseAsset) for each in (*task.inlets, *task.outlets))
+    ]:
+        yield (
+            f"The inlets and outlets of {_some(users)} hold something other than assets. No "
+            "lineage is recorded, and no DAG can be scheduled on that. Use Asset(uri)."
+        )
+    for asset in assets.named_by(dag):
+        if asset.access_control:
+            yield (
+                f"access_control has no effect on asset {asset.name!r}: there are no teams, and "
+                "any DAG can update it or wait for it."
+            )
 
 
 def _uses(task: AbstractOperator, name: str) -> bool:

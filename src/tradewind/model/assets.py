@@ -46,20 +46,25 @@ class Combination(Struct, frozen=True, tag=True):
 Condition = AssetKey | Combination
 
 
+class WatcherSpec(Struct, frozen=True):
+    """A trigger whose every event is an event of the asset."""
+
+    name: str
+    trigger_class: str
+    trigger_kwargs: bytes
+
+
 class AssetSpec(Struct, frozen=True, omit_defaults=True):
     name: str
     uri: str
     group: str = "asset"
     extra: str = "{}"  # JSON, in ASCII
+    watchers: tuple[WatcherSpec, ...] = ()  # only in the DAGs that are scheduled on it
 
 
-class WatcherSpec(Struct, frozen=True):
-    """A trigger whose every event is an event of the asset."""
-
-    name: str
+class Watch(Struct, frozen=True):
     asset: AssetSpec
-    trigger_class: str
-    trigger_kwargs: bytes
+    watcher: WatcherSpec
 
 
 class Emission(Struct, frozen=True, omit_defaults=True):

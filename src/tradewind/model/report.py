@@ -18,7 +18,7 @@ class Report(Struct, frozen=True, omit_defaults=True):
     # Set when another task is mapped over the result: its length or, from an instance of a
     # mapped task, 1 if there is a result.
     map_length: int | None = None
-    wake_at: datetime | None = None  # with RESCHEDULED
+    wake_at: datetime | None = None  # with RESCHEDULED; with FAILED, if a retry policy chose it
     has_handoff: bool = False  # with RESCHEDULED: the next attempt goes on where this one paused
     emissions: tuple[Emission, ...] = ()  # with SUCCESS
     label: str | None = None  # its rendered `map_index_template`

@@ -23,6 +23,7 @@ class RunTimes(Struct, frozen=True):
 
     interval: Interval
     run_after: datetime
+    run_id: str | None = None  # if a timetable of the user's has chosen one
 
 
 class Restriction(Struct, frozen=True):

@@ -7,7 +7,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from tradewind.model.assets import AssetSpec, Condition, WatcherSpec
+from tradewind.model.assets import AssetSpec, Condition
 from tradewind.model.schedule import Never, Restriction, Rules, Schedule
 from tradewind.model.states import CallbackKind, TriggerRule
 
@@ -89,7 +89,6 @@ class DagSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     schedule: Schedule = Never()
     awaits: Condition | None = None  # the asset events that call for a run, besides `schedule`
     assets: tuple[AssetSpec, ...] = ()  # all that it names
-    watchers: tuple[WatcherSpec, ...] = ()
     restriction: Restriction = Restriction()
     timezone: str = "UTC"
 

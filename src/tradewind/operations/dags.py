@@ -1,8 +1,6 @@
 """Listing, finding and pausing DAGs."""
 
-import getpass
 import logging
-from contextlib import suppress
 
 import msgspec
 
@@ -69,10 +67,7 @@ def matching(database: Database, pattern: str) -> list[str]:
 
 
 def set_paused(database: Database, dag_ids: list[str], paused: bool) -> None:
-    by = "unknown"
-    with suppress(KeyError, OSError):  # a container's user may have no name
-        by = storable(getpass.getuser())
-    orders.send(database, *(SetPaused(dag_id, paused, by) for dag_id in dag_ids))
+    orders.send(database, *(SetPaused(dag_id, paused, inputs.user()) for dag_id in dag_ids))
 
 
 def _get(database: Database, dag_id: str) -> StoredDag | None:

@@ -1,6 +1,5 @@
 """Making a run by hand."""
 
-import json
 import logging
 import shutil
 from datetime import UTC, datetime
@@ -8,22 +7,20 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from tradewind.config import settings
 from tradewind.logs import paths
-from tradewind.model.errors import TradewindError
 from tradewind.model.events import CreateRun
 from tradewind.model.records import MAIN_SHARD, RunRecord
 from tradewind.model.schedule import Interval
 from tradewind.model.spec import DagSpec
-from tradewind.model.states import RunType
-from tradewind.operations import dags, inputs
+from tradewind.operations import dags
 from tradewind.scheduler import orders
 from tradewind.scheduler.shards import TrialShard, lease_of
-from tradewind.sdk.params import check_conf
+from tradewind.sdk.manual_runs import checked_run_id
+from tradewind.sdk.manual_runs import manual_run as manual_run
 from tradewind.store import leading, leases, runs
 from tradewind.store.dags import StoredDag
 from tradewind.store.database import Database
-from tradewind.timetables import run_id_for, timetable_for
+from tradewind.timetables import InvalidSchedule, timetable_for
 
 _TICKS_TO_LOOK_AHEAD = 1000
 
@@ -47,7 +44,7 @@ def trigger(
         logical_date = logical_date.replace(microsecond=0)
     run = manual_run(dag.spec, logical_date, conf, interval_at=now if dag.spec.rules == 3 else None)
     if run_id is not None:
-        run.run_id = _checked_run_id(run_id)
+        run.run_id = checked_run_id(run_id)
     run.run_after = max(run.run_after, logical_date or now)
     if logical_date:
         warn_of_tasks_left_out(dag.spec, logical_date)
@@ -74,31 +71,6 @@ def trigger(
     return created or run
 
 
-def manual_run(
-    spec: DagSpec,
-    logical_date: datetime | None,
-    conf: dict[str, Any],
-    interval_at: datetime | None = None,
-) -> RunRecord:
-    """Its data interval is the last one before `interval_at`, or else before its logical date."""
-    check_conf(spec.params, conf)
-    now = datetime.now(UTC)
-    run = RunRecord(
-        dag_id=spec.dag_id,
-        run_id=run_id_for(
-            RunType.MANUAL, logical_date if spec.rules == 2 and logical_date else now
-        ),
-        run_type=RunType.MANUAL,
-        logical_date=logical_date,
-        run_after=now,
-        conf=json.dumps(conf).encode(),
-    )
-    if logical_date:
-        interval = timetable_for(spec.schedule).manual_interval(interval_at or logical_date)
-        run.data_interval_start, run.data_interval_end = interval.start, interval.end
-    return run
-
-
 def forget_test(connection: Connection, shard: TrialShard) -> None:
     """Remove the test run of a DAG and date, with its logs."""
     for name in leading.delete_runs(connection, shard.name, shard.spec.dag_id):
@@ -121,23 +93,13 @@ def _is_still_to_be_scheduled(dag: StoredDag, date: datetime, now: datetime) -> 
     last = Interval(start, end) if start and end else None
     timetable = timetable_for(dag.spec.schedule)
     for _ in range(_TICKS_TO_LOOK_AHEAD):
-        times = timetable.next_run(last, dag.spec.restriction, now)
+        try:
+            times = timetable.next_run(last, dag.spec.restriction, now)
+        except InvalidSchedule:  # which is no reason to refuse a run by hand
+            break
         if not times or times.interval.start > date:
             break
         if times.interval.start == date:
             return True
         last = times.interval
     return False
-
-
-def _checked_run_id(run_id: str) -> str:
-    pattern = settings.RUN_ID_PATTERN.get()
-    if not pattern.match(inputs.name(run_id, "a run id")):
-        raise TradewindError(
-            f"Run id {run_id!r} does not match {pattern.pattern}. Choose another, or change "
-            f"{settings.RUN_ID_PATTERN}."
-        )
-    for kind in RunType:
-        if kind is not RunType.MANUAL and run_id.startswith(f"{kind}__"):
-            raise TradewindError(f"Run ids that begin {kind}__ are reserved. Choose another.")
-    return run_id

@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from tradewind import loader
+from tradewind.loader.foretelling import foretold
 from tradewind.logs.format import log_to_stderr
 from tradewind.model.spec import DagSpec, ImportProblem
 from tradewind.parser.messages import Parse, Parsed
@@ -32,7 +33,7 @@ def main() -> None:
         faulthandler.dump_traceback_later(order.timeout, exit=True, file=2)
     with use_runtime(ChannelRuntime(channel)), InputWatch() as watch:
         loaded = loader.load_file(Path(order.path), order.source)
-        specs = loaded.specs
+        specs = [foretold(spec, loaded.dags[spec.dag_id].timetable) for spec in loaded.specs]
     parsed = Parsed([], list(loaded.problems), watch.inputs)
     for spec in specs:
         _add(parsed, spec)

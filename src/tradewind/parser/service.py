@@ -91,11 +91,7 @@ class Parser:
                 self._start(path, file, is_routine=True)
 
     def _hold_lease(self) -> bool:
-        if self._lease:
-            with suppress(leases.Deposed), self._database.write() as connection:
-                leases.renew(connection, self._lease)
-                return True
-        self._lease = leases.acquire(self._database, LEASE)
+        self._lease = leases.keep(self._database, LEASE, self._lease)
         return self._lease is not None
 
     async def _survey(self) -> None:

@@ -19,6 +19,8 @@ from tradewind.model.states import RunState, RunType
 
 Reply = TypeVar("Reply")
 
+NO_RUN = -1  # 0 is a run that is not stored, as under `tasks test`
+
 
 class Request(Struct, Generic[Reply], frozen=True, kw_only=True, tag=True):
     pass
@@ -101,6 +103,7 @@ class StateRow(Struct, frozen=True):
     run_id: str
     task_id: str | None  # None for the run itself
     state: str | None
+    logical_date: datetime | None = None
 
 
 class FindStates(Request[list[StateRow]], frozen=True, kw_only=True):
@@ -155,11 +158,15 @@ class GetTriggeringEvents(Request[list[AssetEventRecord]], frozen=True, kw_only=
 
 
 class StateOwner(Struct, frozen=True):
-    """A task in a run or, without a run, an asset."""
+    """A task in a run, or an asset."""
 
     name: str
-    run: int = 0
+    run: int = NO_RUN
     map_index: int = UNMAPPED
+
+    @property
+    def is_of_asset(self) -> bool:
+        return self.run == NO_RUN
 
 
 class GetState(Request[bytes | None], frozen=True, kw_only=True):
@@ -186,6 +193,10 @@ class GetResponse(Request[Response | None], frozen=True, kw_only=True):
 
     task: TaskKey
     otherwise: Response | None = None
+
+
+class FindUnanswered(Request[list[TaskKey]], frozen=True, kw_only=True):
+    """The tasks whose prompts are open."""
 
 
 class GetPinnedRules(Request[dict[str, Rules]], frozen=True, kw_only=True):

@@ -42,6 +42,25 @@ def requests_or(*others: type) -> "msgspec.msgpack.Decoder[Any]":
     return msgspec.msgpack.Decoder(functools.reduce(operator.or_, [*_REPLY_TYPES, *others]))
 
 
+def check(request: Request[Any]) -> None:
+    """User code chose the arguments, and the other end must never get what it cannot read."""
+    try:
+        msgspec.msgpack.decode(encode(request), type=type(request))
+    except (TypeError, ValueError, OverflowError, msgspec.ValidationError) as error:
+        name = type(request).__name__
+        raise RequestFailed(f"{name} was given something unusable: {error}") from None
+
+
+def reply_to(request: Request[Reply], answer: Answer) -> Reply:
+    return cast(Reply, _value_of(answer, _REPLY_TYPES[type(request)]))
+
+
+def _value_of(answer: Answer, reply_type: Any) -> Any:
+    if answer.error:
+        raise RequestFailed(answer.error)
+    return msgspec.msgpack.decode(answer.value, type=reply_type)
+
+
 class ChannelRuntime:
     """The runtime of a child process, and of any threads and forks that its user code makes."""
 
@@ -54,12 +73,7 @@ class ChannelRuntime:
         # and a pin only confirms what the file had guessed.
         if not isinstance(request, GetPinnedRules):
             sys.audit("tradewind.request", request)
-        try:
-            # User code chose the arguments, and the other end must never get what it cannot read.
-            msgspec.msgpack.decode(encode(request), type=type(request))
-        except (TypeError, ValueError, OverflowError, msgspec.ValidationError) as error:
-            name = type(request).__name__
-            raise RequestFailed(f"{name} was given something unusable: {error}") from None
+        check(request)
         return cast(Reply, self.exchange(request, _REPLY_TYPES[type(request)]))
 
     def exchange(self, message: object, reply_type: Any) -> Any:
@@ -69,9 +83,7 @@ class ChannelRuntime:
                 answer = self._channel.receive(_ANSWERS)
         except (EOFError, OSError):
             raise RequestFailed("The process that started this one has gone.") from None
-        if answer.error:
-            raise RequestFailed(answer.error)
-        return msgspec.msgpack.decode(answer.value, type=reply_type)
+        return _value_of(answer, reply_type)
 
     @contextmanager
     def _turn(self) -> Iterator[None]:

@@ -1,5 +1,6 @@
 """Having a command obeyed, whether or not a scheduler is running."""
 
+import logging
 import time
 import uuid
 
@@ -16,6 +17,8 @@ from tradewind.store.database import Database
 from tradewind.store.hints import Hint
 
 PATIENCE = 30.0
+
+log = logging.getLogger(__name__)
 
 
 class Refused(TradewindError):
@@ -38,6 +41,9 @@ def answer(database: Database, request: Request[Reply]) -> Reply:
     reply = requests.answer(database, request)
     if isinstance(request, Order):
         _await_reply(database, request.command.key)
+        with database.read() as connection:
+            if not leases.holder(connection, lease_of(MAIN_SHARD)):
+                log.warning("No scheduler is running. What was ordered waits for `standalone`.")
     return reply
 
 

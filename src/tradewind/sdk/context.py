@@ -35,7 +35,7 @@ KNOWN_KEYS = DATE_KEYS | frozenset(REPLACED_KEYS) | {
     "map_index_template", "outlet_events", "outlets", "params", "partition_date", "partition_key",
     "prev_end_date_success", "prev_start_date_success", "reason", "run_id", "task", "task_instance",
     "task_instance_key_str", "task_reschedule_count", "task_state_store", "templates_dict", "ti",
-    "triggering_asset_events", "try_number", "var",
+    "triggering_asset_events", "try_number", "var", "asset_state_store",
 }  # fmt: skip
 
 _UNKNOWN = object()

@@ -1,11 +1,12 @@
 """What a DAG can work out about the dates of its runs."""
 
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from pendulum import DateTime
 
+from tradewind.model.schedule import Custom
 from tradewind.sdk import timezone
 from tradewind.sdk.node import AbstractOperator
 from tradewind.sdk.timetables import DagRunInfo, DataInterval, TimeRestriction, Timetable
@@ -37,8 +38,14 @@ class DagCalendar:
         return timezone.convert_to_utc(ticks.previous_tick(timezone.plain_utc(dttm)))
 
     def following_schedule(self, dttm: datetime) -> DateTime | None:
-        ticks = timetable_for(self.timetable.to_schedule())
-        return timezone.convert_to_utc(ticks.following_tick(timezone.plain_utc(dttm)))
+        if not isinstance(schedule := self.timetable.to_schedule(), Custom):
+            ticks = timetable_for(schedule)
+            return timezone.convert_to_utc(ticks.following_tick(timezone.plain_utc(dttm)))
+        after = timezone.convert_to_utc(dttm) + timedelta.resolution
+        first = self.timetable.next_dagrun_info(
+            last_automated_data_interval=None, restriction=TimeRestriction(after, None, True)
+        )
+        return first.logical_date if first else None
 
     def get_run_data_interval(self, run: "DagRun") -> DataInterval | None:
         start, end = run.data_interval_start, run.data_interval_end

@@ -16,7 +16,7 @@ from tradewind.sdk.xcoms import RETURN_KEY
 if TYPE_CHECKING:
     from tradewind.sdk.dag import DAG
     from tradewind.sdk.task_group import TaskGroup
-    from tradewind.sdk.triggers import BaseTrigger
+    from tradewind.sdk.triggers import BaseTrigger, StartTriggerArgs
 
 
 class BaseOperator(AbstractOperator):
@@ -31,6 +31,8 @@ class BaseOperator(AbstractOperator):
     shallow_copy_attrs: Collection[str] = ()
     ui_color = "#fff"
     ui_fgcolor = "#000"
+    start_from_trigger = False
+    start_trigger_args: "StartTriggerArgs | None" = None
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -95,7 +97,7 @@ class BaseOperator(AbstractOperator):
             )
         return getattr(self, next_method)(context=context, **(next_kwargs or {}))
 
-    def _raise_deferral_error(self, context: Context, error: Exception) -> NoReturn:
+    def _raise_deferral_error(self, context: Context, error: Exception) -> Any:
         """The method that resumes a task whose trigger failed."""
         raise error
 
@@ -114,6 +116,9 @@ class BaseOperator(AbstractOperator):
         include_prior_dates: bool = False,
     ) -> Any:
         return context["ti"].xcom_pull(task_ids, dag_id, key, include_prior_dates)
+
+    def _prepare_attempt(self, context: Context) -> None:
+        """Called after rendering, before any of the author's hooks."""
 
     def _templated_values(self) -> list[Any]:
         return [getattr(self, name, None) for name in self.template_fields]

@@ -2,10 +2,13 @@
 
 import random
 import time
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Any
 
+from tradewind.config import settings
 from tradewind.sdk import timezone
 from tradewind.sdk.context import Context
 from tradewind.sdk.exceptions import (
@@ -17,8 +20,11 @@ from tradewind.sdk.exceptions import (
     AirflowTaskTimeout,
     TaskDeferralTimeout,
 )
+from tradewind.sdk.memory import Snapshot
 from tradewind.sdk.operator import BaseOperator
 from tradewind.sdk.options import duration
+from tradewind.sdk.pausing import TaskPaused, may_pause
+from tradewind.sdk.triggers import BaseTrigger
 
 _MODES = ("poke", "reschedule")
 _MOST_DOUBLINGS = 40
@@ -42,6 +48,12 @@ class BaseSensorOperator(BaseOperator):
     an error into another poke.
     """
 
+    # A built-in sensor sets this, and then holds no slot between pokes in either mode.
+    _remembers_nothing = False
+    # Fields that a new process must not render or compute afresh, as they may come out otherwise.
+    _fixed_fields: Collection[str] = ()
+    __memory: Snapshot | None = None
+
     def __init__(
         self,
         *,
@@ -63,7 +75,9 @@ class BaseSensorOperator(BaseOperator):
         if soft_fail and never_fail:
             raise ValueError(f"Give sensor {self.task_id!r} soft_fail or never_fail, not both.")
         self.poke_interval = self.__seconds("poke_interval", poke_interval)
-        self.timeout = self.__seconds("timeout", timedelta(days=7) if timeout is None else timeout)
+        self.timeout = self.__seconds(
+            "timeout", settings.DEFAULT_SENSOR_TIMEOUT.get() if timeout is None else timeout
+        )
         self.mode = mode
         self.exponential_backoff = exponential_backoff
         self.max_wait = self._optional_duration("max_wait", max_wait)
@@ -78,17 +92,16 @@ class BaseSensorOperator(BaseOperator):
         raise NotImplementedError(f"{self.task_type} must define poke(self, context).")
 
     def execute(self, context: Context) -> Any:
-        started = context["ti"].start_date if self.reschedule else timezone.utcnow()
-        pokes = context["ti"].reschedules if self.reschedule else 0
+        pauses = self.reschedule or self._may_pause(context)
+        ti = context.get("ti") if pauses else None
+        started, pokes = (ti.start_date, ti.reschedules) if ti else (timezone.utcnow(), 0)
         while not (answer := self._poke_once(context)):
             waited = (timezone.utcnow() - started).total_seconds()
             if waited > self.timeout:
                 ending = AirflowSkipException if self._fails_softly else AirflowSensorTimeout
                 raise ending(f"Still waiting after {waited:.1f} s; timeout is {self.timeout:g} s.")
             pause = self._pause_after(pokes, remaining=self.timeout - waited)
-            if self.reschedule:
-                raise AirflowRescheduleException(timezone.utcnow() + timedelta(seconds=pause))
-            time.sleep(pause)
+            self._wait(context, timezone.utcnow() + timedelta(seconds=pause), started)
             pokes += 1
         return answer.xcom_value if isinstance(answer, PokeReturnValue) else None
 
@@ -103,6 +116,59 @@ class BaseSensorOperator(BaseOperator):
             if isinstance(error, TaskDeferralTimeout):
                 raise AirflowSensorTimeout(str(error)) from error
             raise
+
+    def _next_sign(self, context: Context) -> datetime | BaseTrigger | None:
+        """The moment, or the event, before which there is no point in poking again."""
+        return None
+
+    def _prepare_attempt(self, context: Context) -> None:
+        if self._may_pause(context) and not self.reschedule:
+            self.__memory = self.__snapshot()
+
+    def _go_on(self, context: Context, fields: Mapping[str, Any]) -> Any:
+        vars(self).update(fields)
+        self._prepare_attempt(context)
+        return BaseSensorOperator.execute(self, context)
+
+    def _may_pause(self, context: Context) -> bool:
+        return self._remembers_nothing and may_pause(self, context, "execute", "poke")
+
+    def _wait(self, context: Context, next_poke: datetime, started: datetime) -> None:
+        if self.__memory and not self.__memory.matches(self.__snapshot()):
+            self.log.info("This sensor keeps its slot, as it has left something in memory.")
+            self.__memory = None
+        if self.__memory or (self.reschedule and self._may_pause(context)):
+            self.__pause(self._next_sign(context), next_poke, self.__last_poke(started))
+        if self.reschedule:
+            raise AirflowRescheduleException(next_poke)
+        time.sleep(max((next_poke - timezone.utcnow()).total_seconds(), 0))
+
+    def __pause(
+        self, sign: datetime | BaseTrigger | None, next_poke: datetime, last_poke: datetime
+    ) -> None:
+        fields = () if self.reschedule else self._fixed_fields
+        kwargs = {"fields": {name: getattr(self, name) for name in fields}}
+        if isinstance(sign, BaseTrigger):
+            raise TaskPaused("_go_on", kwargs, until=last_poke, hint=sign)
+        until = min(sign, last_poke) if sign else next_poke
+        if self.reschedule:
+            raise AirflowRescheduleException(until)
+        raise TaskPaused("_go_on", kwargs, until=until)
+
+    def __last_poke(self, started: datetime) -> datetime:
+        """A sensor gives up at its first poke after the timeout, and not at the timeout itself."""
+        step = 0 if self.exponential_backoff else self.poke_interval
+        seconds = (self.timeout // step + 1) * step if step else self.timeout
+        return started + timedelta(seconds=seconds)
+
+    def __snapshot(self) -> Snapshot:
+        return Snapshot(
+            value
+            for name, value in vars(self).items()
+            if not name.startswith("_")
+            and not name.endswith("_callback")
+            and not isinstance(getattr(type(self), name, None), cached_property)
+        )
 
     @property
     def _fails_softly(self) -> bool:

@@ -6,25 +6,32 @@ constructor checks nothing that needs croniter, so that a task's process does no
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta, tzinfo
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, cast
 
 from pendulum import DateTime
 
 from tradewind import timetables
 from tradewind.model import schedule as stored
 from tradewind.model.schedule import CalendarDelta, Delta, Interval, Restriction, Schedule
-from tradewind.sdk.timezone import convert_to_utc, plain_utc, timezone_name, utcnow
+from tradewind.model.text import storable
+from tradewind.sdk.assets import AssetAll, BaseAsset
+from tradewind.sdk.timezone import convert_to_utc, parse_timezone, plain_utc, timezone_name, utcnow
 from tradewind.timetables import InvalidSchedule, run_id_for, timetable_for
 from tradewind.timetables.cron import PRESETS
 
 if TYPE_CHECKING:
     from dateutil.relativedelta import relativedelta
 
+Assets = BaseAsset | Iterable[BaseAsset]
+
 # The methods through which a subclass can change when its runs happen, or what they are called.
-_SCHEDULING_METHODS = frozenset({
-    "next_dagrun_info", "next_dagrun_info_v2", "infer_manual_data_interval", "generate_run_id",
-    "_get_next", "_get_prev", "_align_to_next", "_align_to_prev", "_skip_to_latest",
-})  # fmt: skip
+_SCHEDULING_METHODS = frozenset(
+    {"next_dagrun_info", "next_dagrun_info_v2", "infer_manual_data_interval", "generate_run_id"}
+)
+# Airflow's timetables call these on themselves. Ours have them for subclasses to call, and no more.
+_STEPS = frozenset(
+    {"_get_next", "_get_prev", "_align_to_next", "_align_to_prev", "_skip_to_latest"}
+)
 
 
 class DataInterval(NamedTuple):
@@ -45,6 +52,8 @@ class TimeRestriction(NamedTuple):
 class DagRunInfo(NamedTuple):
     run_after: DateTime
     data_interval: DataInterval
+    partition_date: None = None
+    partition_key: None = None
 
     @classmethod
     def exact(cls, at: DateTime) -> Self:
@@ -66,6 +75,7 @@ class Timetable:
     periodic: bool = True
     can_be_scheduled: bool = True
     active_runs_limit: int | None = None  # the most that the DAG's `max_active_runs` may be
+    asset_condition: BaseAsset | None = None
 
     @property
     def summary(self) -> str:
@@ -73,15 +83,34 @@ class Timetable:
 
     def to_schedule(self) -> Schedule:
         """This timetable as checked, plain data. Raises `InvalidSchedule`."""
-        own_classes = (cls for cls in type(self).__mro__ if cls.__module__ != __name__)
-        if any(_SCHEDULING_METHODS.intersection(vars(cls)) for cls in own_classes):
-            raise self._custom()
+        own = {name for cls in type(self).__mro__ if not _is_ours(cls) for name in vars(cls)}
+        if "next_dagrun_info" not in own and (steps := sorted(own & _STEPS)):
+            raise InvalidSchedule(
+                f"{type(self).__name__} overrides {steps[0]}, which is private to Airflow's own "
+                "timetables and is never called here. Override next_dagrun_info instead."
+            )
+        if own & _SCHEDULING_METHODS:
+            return stored.Custom(storable(str(self.summary)))
         schedule = self._schedule()
         timetable_for(schedule)
         return schedule
 
     def validate(self) -> None:
-        self.to_schedule()
+        """A subclass may raise here to have its DAG refused."""
+
+    def serialize(self) -> dict[str, Any]:
+        """Never called: a timetable is asked where its DAG file has built it."""
+        return {}
+
+    @classmethod
+    def deserialize(cls, data: dict[str, Any]) -> "Timetable":
+        return cls()
+
+    def next_dagrun_info_v2(
+        self, *, last_dagrun_info: DagRunInfo | None, restriction: TimeRestriction
+    ) -> DagRunInfo | None:
+        last = last_dagrun_info.data_interval if last_dagrun_info else None
+        return self.next_dagrun_info(last_automated_data_interval=last, restriction=restriction)
 
     def next_dagrun_info(
         self, *, last_automated_data_interval: DataInterval | None, restriction: TimeRestriction
@@ -106,6 +135,7 @@ class Timetable:
         logical_date: datetime | None = None,
         run_after: datetime | None = None,
         data_interval: DataInterval | None = None,
+        **extra: Any,  # which subclasses pass up; a name does not depend on it
     ) -> str:
         """Airflow 2 gives `logical_date`, and Airflow 3 `run_after`."""
         moment = run_after or logical_date or (data_interval.start if data_interval else None)
@@ -114,23 +144,21 @@ class Timetable:
         return run_id_for(run_type, plain_utc(moment))
 
     def _schedule(self) -> Schedule:
-        raise self._custom()
+        raise InvalidSchedule(
+            f"{type(self).__name__} must define next_dagrun_info and infer_manual_data_interval."
+        )
 
     def _rules(self) -> timetables.Timetable:
         return timetable_for(self._schedule())
-
-    def _custom(self) -> InvalidSchedule:
-        return InvalidSchedule(
-            f"{type(self).__name__} is a custom timetable, which Tradewind cannot follow. Use a "
-            "cron string, MultipleCronTriggerTimetable or EventsTimetable, or set schedule=None "
-            "and trigger the DAG from outside."
-        )
 
 
 class _BuiltIn(Timetable):
     @property
     def summary(self) -> str:
         return self._rules().summary
+
+    def validate(self) -> None:
+        self._rules()
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _BuiltIn) and self._identity() == other._identity()
@@ -171,7 +199,35 @@ class ContinuousTimetable(_BuiltIn):
         return stored.Continuous()
 
 
-class CronDataIntervalTimetable(_BuiltIn):
+class _Periodic(_BuiltIn):
+    """The private methods of Airflow's timetables that people's subclasses call."""
+
+    def _get_next(self, current: datetime) -> DateTime | None:
+        return convert_to_utc(self._rules().following_tick(plain_utc(current)))
+
+    def _get_prev(self, current: datetime) -> DateTime | None:
+        return convert_to_utc(self._rules().previous_tick(plain_utc(current)))
+
+
+class _ByCron(_Periodic):
+    timezone: str | tzinfo
+
+    @property
+    def _timezone(self) -> tzinfo:
+        return parse_timezone(timezone_name(self.timezone))
+
+    @property
+    def _expression(self) -> str:
+        return self._rules().summary
+
+    def _align_to_next(self, current: datetime) -> DateTime | None:
+        return self._get_next(current - timedelta.resolution)
+
+    def _align_to_prev(self, current: datetime) -> DateTime | None:
+        return self._get_prev(current + timedelta.resolution)
+
+
+class CronDataIntervalTimetable(_ByCron):
     """A run for the time between each two ticks, due at the second."""
 
     def __init__(
@@ -192,7 +248,7 @@ class CronDataIntervalTimetable(_BuiltIn):
         return stored.CronInterval(self.expression, timezone_name(self.timezone))
 
 
-class MultipleCronTriggerTimetable(_BuiltIn):
+class MultipleCronTriggerTimetable(_ByCron):
     """A run at each tick of any of the expressions. Ticks that coincide give one run."""
 
     def __init__(
@@ -244,7 +300,7 @@ class CronTriggerTimetable(MultipleCronTriggerTimetable):
         )
 
 
-class DeltaDataIntervalTimetable(_BuiltIn):
+class DeltaDataIntervalTimetable(_Periodic):
     """A run for each period, due at its end."""
 
     def __init__(self, delta: "timedelta | relativedelta") -> None:
@@ -254,7 +310,7 @@ class DeltaDataIntervalTimetable(_BuiltIn):
         return stored.DeltaInterval(_stored_delta(self.delta))
 
 
-class DeltaTriggerTimetable(_BuiltIn):
+class DeltaTriggerTimetable(_Periodic):
     """A run at the start date, and another after each period."""
 
     def __init__(
@@ -297,14 +353,63 @@ class EventsTimetable(_BuiltIn):
         return stored.Events(moments, bool(self.restrict_to_events), self.description or None)
 
 
+class AssetTriggeredTimetable(NullTimetable):
+    """A run whenever the assets have been updated. A list waits for all of them."""
+
+    description = "When its assets are updated"
+
+    def __init__(self, assets: Assets | None = None, *, datasets: Assets | None = None) -> None:
+        self.asset_condition = self.dataset_condition = _condition_of(assets or datasets)
+
+    @property
+    def summary(self) -> str:
+        return "Asset"
+
+
+class AssetOrTimeSchedule(Timetable):
+    """The runs of a timetable and, besides those, a run whenever the assets have been updated."""
+
+    def __init__(
+        self, *, timetable: Timetable, assets: Assets | None = None, datasets: Assets | None = None
+    ) -> None:
+        if not isinstance(timetable, Timetable) or timetable.asset_condition:
+            raise InvalidSchedule(
+                f"timetable= must go by time alone, unlike {timetable!r}. "
+                "Give one such as CronTriggerTimetable('0 2 * * *', timezone='UTC')."
+            )
+        self.timetable = timetable
+        self.asset_condition = self.dataset_condition = _condition_of(assets or datasets)
+        self.periodic, self.can_be_scheduled = timetable.periodic, timetable.can_be_scheduled
+        self.active_runs_limit = timetable.active_runs_limit
+
+    @property
+    def summary(self) -> str:
+        return f"Asset or {self.timetable.summary}"
+
+    def _schedule(self) -> Schedule:
+        return self.timetable.to_schedule()
+
+    def next_dagrun_info(self, **arguments: Any) -> DagRunInfo | None:
+        return self.timetable.next_dagrun_info(**arguments)
+
+    def infer_manual_data_interval(self, *, run_after: datetime) -> DataInterval:
+        return self.timetable.infer_manual_data_interval(run_after=run_after)
+
+    def generate_run_id(self, **arguments: Any) -> str:
+        return self.timetable.generate_run_id(**arguments)
+
+
 def create_timetable(
     schedule: object, timezone: str | tzinfo, *, cron_intervals: bool, delta_intervals: bool
 ) -> Timetable:
     """The timetable that a DAG's `schedule=` stands for. `to_schedule` checks its values."""
     if isinstance(schedule, Timetable):
         return schedule
-    if schedule is None:
+    is_several = isinstance(schedule, list | tuple | set | frozenset)
+    if schedule is None or (is_several and not schedule):
         return NullTimetable()
+    if is_several or isinstance(schedule, BaseAsset):
+        return AssetTriggeredTimetable(cast(Assets, schedule))
     if isinstance(schedule, str):
         if schedule == "@once":
             return OnceTimetable()
@@ -322,13 +427,25 @@ def create_timetable(
         raise InvalidSchedule(f"The schedule is the class {name}. Give an instance: {name}(...).")
     raise InvalidSchedule(
         f"{schedule!r} cannot be a schedule. Give None, a preset such as '@daily', "
-        "a cron string, a timedelta, a relativedelta or a timetable."
+        "a cron string, a timedelta, a relativedelta, a timetable or assets."
     )
 
 
 def schedule_warnings(timetable: Timetable) -> list[str]:
     """What an author should know about a schedule that is valid, each with cause and cure."""
     return list(timetable_for(timetable.to_schedule()).warnings)
+
+
+def _is_ours(cls: type) -> bool:
+    return cls.__module__.startswith("tradewind.")
+
+
+def _condition_of(assets: Assets | None) -> BaseAsset:
+    if not assets:
+        raise InvalidSchedule("A schedule on assets needs at least one asset.")
+    # A set has no order, and the DAG must not seem to change with each import.
+    several = sorted(assets, key=repr) if isinstance(assets, set | frozenset) else assets
+    return several if isinstance(several, BaseAsset) else AssetAll(*several)
 
 
 def _data_interval(interval: Interval) -> DataInterval:

@@ -2,12 +2,21 @@
 
 from collections.abc import Sequence
 
+import msgspec
 import sqlalchemy as sa
 from msgspec.structs import asdict
 from sqlalchemy import Connection
 
 from tradewind.core.changes import Changes
-from tradewind.model.assets import AssetEventRecord, AssetKey, AssetSpec, Heard, keys_of
+from tradewind.model.assets import (
+    AssetEventRecord,
+    AssetKey,
+    AssetSpec,
+    Heard,
+    Watch,
+    WatcherSpec,
+    keys_of,
+)
 from tradewind.model.records import MAIN_SHARD
 from tradewind.model.states import Presence
 from tradewind.protocol.requests import FindAssetEvents
@@ -27,6 +36,7 @@ def declare(connection: Connection, dag_id: str, assets: Sequence[AssetSpec]) ->
     connection.execute(asset.delete().where(asset.c.dag_id == dag_id))
     rows = [
         {"dag_id": dag_id, "name": a.name, "uri": a.uri, "asset_group": a.group, "extra": a.extra}
+        | {"watchers": msgspec.json.encode(a.watchers) if a.watchers else None}
         for a in assets
     ]
     if rows:
@@ -40,6 +50,19 @@ def declared(connection: Connection) -> list[AssetSpec]:
 def find(connection: Connection, key: AssetKey) -> AssetSpec | None:
     row = connection.execute(_ASSETS.where(asset.c[key.by] == key.value)).first()
     return row and AssetSpec(*row)
+
+
+def watches(connection: Connection) -> set[Watch]:
+    """The watchers of the assets that some DAG is waiting for."""
+    query = _ASSETS.add_columns(asset.c.watchers).where(
+        asset.c.watchers.is_not(None), sa.not_(dag.c.is_paused)
+    )
+    assets: dict[str, AssetSpec] = {}  # DAGs may differ in what else they say of one
+    return {
+        Watch(assets.setdefault(row.uri, AssetSpec(*row[:-1])), watcher)
+        for row in connection.execute(query)
+        for watcher in msgspec.json.decode(row.watchers, type=list[WatcherSpec])
+    }
 
 
 def write(connection: Connection, shard: str, changes: Changes) -> None:

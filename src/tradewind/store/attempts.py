@@ -1,6 +1,6 @@
 """An attempt's row: offered by the leader, then either revoked or claimed, and ended once."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -24,6 +24,14 @@ class Ending(NamedTuple):
     at: datetime
 
 
+class Room(NamedTuple):
+    """What a worker can take."""
+
+    kinds: Collection[AttemptKind]
+    most: int
+    callbacks: int
+
+
 class Errands(NamedTuple):
     launches: list[tuple[AttemptRecord, Launch]]
     stops: list[int]
@@ -37,7 +45,7 @@ _ERRANDS = (
     .where(
         errand.c.shard == sa.bindparam("shard"),
         sa.func.coalesce(errand.c.stop_at_worker, sa.bindparam("worker")) == sa.bindparam("worker"),
-        (errand.c.kind != AttemptKind.CALLBACK) | sa.bindparam("callbacks", type_=sa.Boolean),
+        errand.c.kind.in_(sa.bindparam("kinds", expanding=True)),
     )
     .order_by(errand.c.attempt)
     .limit(sa.bindparam("most"))
@@ -82,16 +90,15 @@ def revoke(connection: Connection, shard: str, attempt_id: int, now: datetime) -
     return False
 
 
-def claim(
-    connection: Connection, shard: str, worker: str, now: datetime, most: int, most_callbacks: int
-) -> Errands:
+def claim(connection: Connection, shard: str, worker: str, now: datetime, room: Room) -> Errands:
     """Take what there is for a worker. Nobody else will get it, once this has committed."""
-    asked = {"shard": shard, "worker": worker, "most": most, "callbacks": most_callbacks > 0}
+    kinds = [kind for kind in room.kinds if kind is not AttemptKind.CALLBACK or room.callbacks > 0]
+    asked = {"shard": shard, "worker": worker, "most": room.most, "kinds": kinds}
     rows = connection.execute(_ERRANDS, asked).all()
     stops = [row.attempt for row in rows if row.stop_at_worker]
     offered = [row for row in rows if not row.stop_at_worker]
     wanted = [row.attempt for row in offered if row.kind != AttemptKind.CALLBACK]
-    wanted += [row.attempt for row in offered if row.kind == AttemptKind.CALLBACK][:most_callbacks]
+    wanted += [row.attempt for row in offered if row.kind == AttemptKind.CALLBACK][: room.callbacks]
     if rows:
         connection.execute(_DELETE_ERRANDS, {"ids": stops + wanted})
     if not wanted:

@@ -83,6 +83,15 @@ def renew(connection: Connection, held: Lease) -> None:
         raise Deposed(f"The lease {held.name!r} has passed to another process.")
 
 
+def keep(database: Database, name: str, held: Lease | None) -> Lease | None:
+    """Renew the lease, or else take it if it is free."""
+    if held:
+        with suppress(Deposed), database.write() as connection:
+            renew(connection, held)
+            return held
+    return acquire(database, name)
+
+
 def release(database: Database, held: Lease) -> None:
     # If this fails, the lease runs out by itself.
     with suppress(Unavailable), database.write() as connection:

@@ -8,11 +8,12 @@ from sqlalchemy import Connection
 
 from tradewind.model.prompts import Prompt, Response
 from tradewind.model.records import TaskKey
-from tradewind.model.states import FINISHED_STATES
+from tradewind.model.states import TaskState
 from tradewind.store.tables import prompt, run, task
 from tradewind.store.upsert import upsert
 
 _KEY = ("run", "task_id", "map_index")
+_WAITING = (TaskState.QUEUED, TaskState.RUNNING, TaskState.DEFERRED)
 
 
 class OpenPrompt(NamedTuple):
@@ -45,7 +46,7 @@ def still_open(connection: Connection) -> list[OpenPrompt]:
         sa.select(run.c.dag_id, run.c.run_id, *prompt.c[_KEY], prompt.c.prompt)
         .join(run, run.c.id == prompt.c.run)
         .join(task, sa.and_(*(task.c[name] == prompt.c[name] for name in _KEY)))
-        .where(prompt.c.response.is_(None), task.c.state.not_in(FINISHED_STATES))
+        .where(prompt.c.response.is_(None), task.c.state.in_(_WAITING))
         .order_by(*prompt.c[_KEY])
     )
     return [

@@ -100,6 +100,8 @@ def _answer(connection: Connection, request: Request[Any]) -> object:
             if request.otherwise:
                 prompts.respond(connection, request.task, request.otherwise)
             return prompts.response_to(connection, request.task)
+        case requests.FindUnanswered():
+            return [each.task for each in prompts.still_open(connection)]
         case requests.GetPinnedRules():
             return dags.pinned_rules(connection)
         case _:

@@ -105,9 +105,9 @@ def states(connection: Connection, request: FindStates) -> list[StateRow]:
     dated: sa.ColumnElement[bool] = run.c.logical_date.in_(request.logical_dates)
     if not is_test(connection, request.asker):
         dated &= run.c.shard == MAIN_SHARD
-    query = sa.select(run.c.run_id, sa.null(), run.c.state)
+    query = sa.select(run.c.run_id, sa.null(), run.c.state, run.c.logical_date)
     if request.task_ids:
-        query = sa.select(run.c.run_id, task.c.task_id, task.c.state).join(
+        query = sa.select(run.c.run_id, task.c.task_id, task.c.state, run.c.logical_date).join(
             task, (task.c.run == run.c.id) & task.c.task_id.in_(request.task_ids)
         )
     query = query.where(run.c.dag_id == request.dag_id, dated | run.c.run_id.in_(request.run_ids))

@@ -25,5 +25,9 @@ def put(connection: Connection, request: SetState) -> None:
         upsert(connection, state, [which | {"value": request.value, "expires": request.expires}])
 
 
+def forget_expired(connection: Connection) -> None:
+    connection.execute(state.delete().where(state.c.expires <= datetime.now(UTC)))
+
+
 def _columns(owner: StateOwner) -> dict[str, object]:
     return {"run": owner.run, "owner": owner.name, "map_index": owner.map_index}

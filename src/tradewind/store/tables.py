@@ -258,6 +258,7 @@ asset = Table(
     required("uri", AssetName),
     required("asset_group", AssetName),
     required("extra", Text),
+    Column("watchers", LargeBinary),
     Index("tw_asset_dag", "dag_id"),
 )
 
@@ -302,6 +303,7 @@ state = Table(
     Column("key", Name, primary_key=True),
     required("value", LargeBinary),
     Column("expires", Moment),
+    Index("tw_state_expiry", "expires"),
 )
 
 prompt = Table(

@@ -12,4 +12,5 @@ def run_id_for(run_type: RunType | str, moment: datetime) -> str:
 
 def scheduled_run_id(rules: Rules, times: RunTimes) -> str:
     """Airflow 2 names a run by its logical date, Airflow 3 by the moment at which it is due."""
-    return run_id_for(RunType.SCHEDULED, times.interval.start if rules == 2 else times.run_after)
+    moment = times.interval.start if rules == 2 else times.run_after
+    return times.run_id or run_id_for(RunType.SCHEDULED, moment)

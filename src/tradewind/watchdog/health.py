@@ -10,6 +10,7 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 
 from tradewind.model.errors import TradewindError
+from tradewind.watchdog.condition import Condition
 from tradewind.watchdog.keeper import Keeper
 
 
@@ -56,10 +57,12 @@ def serving(host: str, port: int, keepers: Sequence[Keeper]) -> Iterator[int]:
 
 def _describe(keeper: Keeper) -> dict[str, object]:
     pid = keeper.pid
+    details = Condition(keeper.name).read(pid)
     return {
         "name": keeper.name,
         "pid": pid,
         "host": socket.gethostname(),
-        "status": "running" if pid else "down",
+        "status": "down" if not pid else "lagging" if details.get("lag") else "running",
         "restarts": keeper.restarts,
+        **details,
     }

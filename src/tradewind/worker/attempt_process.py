@@ -100,12 +100,6 @@ def _attempt(runtime: InterruptibleRuntime, start: Start, dags: Dags, entry: str
 
 def _execute(start: Start, dags: Dags) -> tuple[Result, Callbacks | None]:
     launch = start.launch
-    if launch.kind is AttemptKind.TRIGGER:
-        import asyncio
-
-        from tradewind.sdk.execution.triggers import run_trigger
-
-        return asyncio.run(run_trigger(launch)), None
     dag_id = launch.run.dag_id
     if start.source is not None:
         dags = _import(Path(launch.fileloc), start.source, dag_id)

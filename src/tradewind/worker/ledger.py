@@ -1,12 +1,15 @@
-"""The worker's dealings with the database: one thread that claims attempts and stores results.
+"""A worker's or a triggerer's dealings with the database: claiming attempts, storing results.
 
-Whatever has piled up while one transaction ran goes into the next.
+One thread does it. Whatever has piled up while one transaction ran goes into the next.
 """
 
+import asyncio
 import logging
 import queue
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from concurrent.futures import Future
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -29,6 +32,7 @@ CLAIMS_AT_ONCE = 64
 CALLBACKS_AT_ONCE = 8
 # A start is no news that the scheduler acts on. For a short task it can travel with the end.
 _START_NEWS_DELAY = 0.025
+_TIME_TO_STORE_RESULTS = 5.0
 _LOST = "The worker was killed, or its machine stopped, while this attempt was running."
 
 log = logging.getLogger(__name__)
@@ -45,8 +49,14 @@ class Post:
 
 
 class Ledger:
-    def __init__(self, post: Post, spool: Spool, deliver: Callable[[Errands], None]) -> None:
-        self._post, self._spool, self._deliver = post, spool, deliver
+    def __init__(
+        self,
+        post: Post,
+        spool: Spool,
+        deliver: Callable[[Errands], None],
+        kinds: Collection[AttemptKind] = tuple(AttemptKind),
+    ) -> None:
+        self._post, self._spool, self._deliver, self._kinds = post, spool, deliver, kinds
         self._worker = spool.worker_id()
         self._arrivals: queue.SimpleQueue[Ending] = queue.SimpleQueue()
         self._unstored: list[Ending] = []
@@ -63,6 +73,27 @@ class Ledger:
     def stop_claiming(self) -> None:
         self._is_claiming = False
         self._post.bell.ring()
+
+    async def serve(self) -> None:
+        """`run`, in a thread that, unlike an executor's, does not keep the process alive."""
+        outcome: Future[None] = Future()
+
+        def run() -> None:
+            outcome.set_running_or_notify_cancel()
+            try:
+                self.run()
+                outcome.set_result(None)
+            except Exception as error:
+                outcome.set_exception(error)
+
+        threading.Thread(target=run, name="ledger", daemon=True).start()
+        await asyncio.wrap_future(outcome)
+
+    async def finish(self, serving: "asyncio.Task[None]") -> None:
+        """Give `serve` a while to store the last results. The database may be away."""
+        await asyncio.wait([serving], timeout=_TIME_TO_STORE_RESULTS)
+        if serving.cancel():
+            log.warning("Some results are not stored yet. The next start will see to them.")
 
     def run(self) -> None:
         """Returns after `stop_claiming`, once every claimed attempt's end is stored."""
@@ -116,9 +147,9 @@ class Ledger:
                 attempts.end(connection, self._post.shard, self._unstored)
             if not self._is_claiming:
                 return Errands([], [])
-            room = CLAIMS_AT_ONCE, CALLBACKS_AT_ONCE - callbacks
+            room = attempts.Room(self._kinds, CLAIMS_AT_ONCE, CALLBACKS_AT_ONCE - callbacks)
             now = datetime.now(UTC)
-            return attempts.claim(connection, self._post.shard, self._worker, now, *room)
+            return attempts.claim(connection, self._post.shard, self._worker, now, room)
 
     def _store_one_by_one(self, endings: list[Ending]) -> None:
         """So that a result which the database refuses fails only its own task."""
@@ -129,16 +160,22 @@ class Ledger:
                 report = Report.failure(f"The database refused its result: {error.orig}")
                 self._store(ending._replace(result=Result(report)))
 
-    def _store(self, ending: Ending) -> None:
+    def _store(self, *endings: Ending) -> None:
         with self._post.database.write() as connection:
-            attempts.end(connection, self._post.shard, [ending])
+            attempts.end(connection, self._post.shard, endings)
 
     def _recover(self) -> None:
         """End the attempts that are ours by the database, but that we are not watching."""
         with self._post.database.write() as connection:
             records = attempts.held_by(connection, self._worker)
-        for record in records:
-            if record.id not in self._held:
+        lost = [record for record in records if record.id not in self._held]
+        # There may be thousands of these, and nothing is to be found out about them.
+        if waits := [record for record in lost if record.kind is AttemptKind.TRIGGER]:
+            log.warning("%d triggers were running, and begin again.", len(waits))
+            self._store(*(Ending(each, remains.NOT_STARTED, datetime.now(UTC)) for each in waits))
+            self._post.wake_leader()
+        for record in lost:
+            if record.kind is not AttemptKind.TRIGGER:
                 result = remains.of_lost_attempt(self._spool, record.id, record.kind, _LOST)
                 log.warning("Recovered %s, as %s.", record.task_id, result.report.outcome)
                 self._store_one_by_one([Ending(record, result, datetime.now(UTC))])

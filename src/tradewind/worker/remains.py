@@ -24,7 +24,7 @@ def of_lost_attempt(spool: Spool, attempt: int, kind: AttemptKind, why: str) -> 
 
 
 def interrupted(kind: AttemptKind, why: str) -> Result:
-    """A wait or a callback is simply begun again. A task may have done half of its work."""
+    """A callback is simply begun again. A task may have done half of its work."""
     return Result(Report.failure(why)) if kind is AttemptKind.TASK else NOT_STARTED
 
 

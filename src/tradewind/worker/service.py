@@ -2,9 +2,8 @@
 
 import asyncio
 import logging
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -26,7 +25,6 @@ from tradewind.worker.supervision import Supervision, Workshop
 from tradewind.worker.templates import Templates
 
 _LOOKUP_THREADS = 4
-_TIME_TO_STORE_RESULTS = 5.0
 _STOPPED = "It was told to stop."
 _SHUT_DOWN = "It was stopped because the worker shut down."
 
@@ -58,7 +56,7 @@ class Worker:
         lookups = Lookups(post.database, trial.answer) if trial else Lookups(post.database)
         templates = Templates(spool.scope, lookups, trial.source if trial else None)
         self._workshop = Workshop(spool, templates, lookups)
-        self._ledger = Ledger(post, spool, self._deliver)
+        self._ledger = Ledger(post, spool, self._deliver, [AttemptKind.TASK, AttemptKind.CALLBACK])
         self._watched: dict[int, Supervision] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._is_stopping = False
@@ -66,7 +64,7 @@ class Worker:
 
     async def serve(self, stop: asyncio.Event) -> None:
         """Raises if any part fails. The next worker then recovers, as it would from a kill."""
-        ledger = asyncio.wrap_future(_in_daemon_thread(self._ledger.run))
+        ledger = asyncio.create_task(self._ledger.serve())
         stopping = asyncio.create_task(stop.wait())
         try:
             ends: list[asyncio.Future[Any]] = [ledger, self._crash, stopping]
@@ -78,12 +76,9 @@ class Worker:
             stopping.cancel()
             self._workshop.templates.close()
 
-    async def _wind_down(self, ledger: "asyncio.Future[None]") -> None:
+    async def _wind_down(self, ledger: "asyncio.Task[None]") -> None:
         self._ledger.stop_claiming()
         self._is_stopping = True
-        for supervision in self._watched.values():
-            if supervision.launch.kind is AttemptKind.TRIGGER:
-                supervision.stop(_SHUT_DOWN)
         if self._tasks:
             drain = settings.DRAIN_TIME.get()
             log.info("Giving %d running attempts up to %g s to end.", len(self._tasks), drain)
@@ -92,9 +87,7 @@ class Worker:
             supervision.stop(_SHUT_DOWN)
         while self._tasks:
             await asyncio.wait(self._tasks)
-        _, unfinished = await asyncio.wait([ledger], timeout=_TIME_TO_STORE_RESULTS)
-        if unfinished:
-            log.warning("Some results are only in the spool. The next start will store them.")
+        await self._ledger.finish(ledger)
 
     def _deliver(self, errands: Errands) -> None:
         self._loop.call_soon_threadsafe(self._take, errands)
@@ -137,19 +130,3 @@ def _log_failed_callback(launch: Launch, report: Report) -> None:
     if error := report.callback_error or (is_callback and report.error):
         owner = launch.run.dag_id + ("" if launch.of_run else f".{launch.task_id}")
         log.error("A callback of %s failed in run %s: %s", owner, launch.run.run_id, error)
-
-
-def _in_daemon_thread(function: Callable[[], None]) -> "Future[None]":
-    """Unlike an executor's thread, this one does not keep the process alive in an outage."""
-    outcome: Future[None] = Future()
-
-    def run() -> None:
-        outcome.set_running_or_notify_cancel()
-        try:
-            function()
-            outcome.set_result(None)
-        except Exception as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, name="ledger", daemon=True).start()
-    return outcome

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Mapping
 from datetime import timedelta
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any
 
 from pendulum import DateTime
 
 from tradewind.model.records import UNMAPPED
 from tradewind.model.states import RunState, RunType
-from tradewind.protocol.requests import FindTasks
+from tradewind.protocol.requests import FindTasks, StateOwner
 from tradewind.protocol.runtime import ask
 from tradewind.sdk import macros
 from tradewind.sdk.configuration import conf
@@ -17,7 +17,10 @@ from tradewind.sdk.connections import Connection
 from tradewind.sdk.context import Context, Lazy
 from tradewind.sdk.dag import DAG
 from tradewind.sdk.exceptions import AirflowNotFoundException
+from tradewind.sdk.execution.asset_events import InletEvents, TriggeringEvents
 from tradewind.sdk.execution.dag_run import DagRun
+from tradewind.sdk.execution.outlets import OutletEvents
+from tradewind.sdk.execution.state import AssetStateStores, TaskStateStore
 from tradewind.sdk.execution.task_instance import TaskInstance
 from tradewind.sdk.unset import NOTSET
 from tradewind.sdk.variables import Variable
@@ -41,19 +44,6 @@ class _Lookup:
         return self._find(key, default)
 
 
-class _Unsupported:
-    """A part of Airflow's context that a function may receive. It fails only if it is used."""
-
-    def __init__(self, name: str, instead: str) -> None:
-        self._message = f"{name} is not supported by Tradewind. {instead}"
-
-    def __getitem__(self, key: object) -> NoReturn:
-        raise NotImplementedError(self._message)
-
-    def __getattr__(self, name: str) -> NoReturn:
-        raise AttributeError(vars(self).get("_message", name))
-
-
 def _connection(conn_id: str, default: Any) -> Any:
     try:
         return Connection.get(conn_id)
@@ -68,11 +58,6 @@ _VAR = {
     "json": _Lookup(partial(Variable.get, deserialize_json=True)),
 }
 _CONN = _Lookup(_connection)
-_ASSET_EVENTS = {
-    name: _Unsupported(name, "Pass the facts on as XComs.")
-    for name in ("inlet_events", "outlet_events")
-}
-_STATE_STORE = _Unsupported("task_state_store", "Keep the state in a Variable.")
 
 
 def build_context(dag: DAG, ti: TaskInstance) -> Context:
@@ -94,9 +79,7 @@ def build_context(dag: DAG, ti: TaskInstance) -> Context:
         "macros": macros,
         "var": _VAR,
         "conn": _CONN,
-        "inlets": task.inlets if task else [],
-        "outlets": task.outlets if task else [],
-        **_ASSET_EVENTS,
+        **_of_assets_and_state(ti),
         "map_index_template": task.map_index_template if task else None,
         "prev_start_date_success": of_last_success("start_date"),
         "prev_end_date_success": of_last_success("end_date"),
@@ -109,10 +92,14 @@ def build_context(dag: DAG, ti: TaskInstance) -> Context:
         values |= _older_dates(dag, run)
         values["prev_execution_date_success"] = of_last_success("logical_date")
         values["expanded_ti_count"] = _instance_count(ti)
-        values |= {"conf": conf, "test_mode": ti.test_mode, "triggering_dataset_events": {}}
+        values |= {"conf": conf, "test_mode": ti.test_mode}
+        values["triggering_dataset_events"] = TriggeringEvents(run, by_uri=True)
     else:
-        values |= {"task_reschedule_count": ti.reschedules, "triggering_asset_events": {}}
-        values |= {"partition_key": None, "partition_date": None, "task_state_store": _STATE_STORE}
+        values |= {
+            "task_reschedule_count": ti.reschedules,
+            "partition_key": None,
+            "partition_date": None,
+        }
     return Context(values)
 
 
@@ -120,7 +107,9 @@ def context_to_airflow_vars(
     context: Mapping[str, Any], in_env_var_format: bool = False
 ) -> dict[str, str]:
     """What a task's child processes are told of it, as `AIRFLOW_CTX_*` or as `airflow.ctx.*`."""
-    ti, run = context["ti"], context["dag_run"]
+    ti, run = context.get("ti"), context.get("dag_run")
+    if ti is None or run is None:  # a unit test's `execute(context={})`
+        return {}
     record = getattr(run, "_record", run)  # whose dates cost no conversion
     date = record.logical_date and record.logical_date.isoformat()
     facts = {
@@ -137,6 +126,22 @@ def context_to_airflow_vars(
         names(name.upper() if in_env_var_format else name): str(value)
         for name, value in facts.items()
         if value
+    }
+
+
+def _of_assets_and_state(ti: TaskInstance) -> dict[str, object]:
+    """On both rule sets, as a DAG that Airflow 3 runs may still have the older import."""
+    inlets, outlets = (ti.task.inlets, ti.task.outlets) if ti.task else ([], [])
+    store = (
+        {"asset_state_store": AssetStateStores([*inlets, *outlets])} if inlets or outlets else {}
+    )
+    return store | {
+        "inlets": inlets,
+        "outlets": outlets,
+        "inlet_events": InletEvents(inlets, ti.dag_run),
+        "outlet_events": OutletEvents(outlets),
+        "triggering_asset_events": TriggeringEvents(ti.dag_run, by_uri=False),
+        "task_state_store": TaskStateStore(StateOwner(ti.task_id, ti.dag_run.id, ti.map_index)),
     }
 
 

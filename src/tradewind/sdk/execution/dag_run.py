@@ -10,7 +10,7 @@ from pendulum import DateTime
 
 from tradewind.model.records import UNMAPPED, RunRecord
 from tradewind.model.states import RunState, RunType, TaskState
-from tradewind.protocol.requests import FindRuns, FindTasks
+from tradewind.protocol.requests import FindRuns, FindTasks, GetTriggeringEvents
 from tradewind.protocol.runtime import ask
 from tradewind.sdk.execution.task_instance import TaskInstance
 from tradewind.sdk.options import as_list
@@ -18,6 +18,7 @@ from tradewind.sdk.timezone import convert_to_utc, plain_utc
 
 if TYPE_CHECKING:
     from tradewind.sdk.dag import DAG
+    from tradewind.sdk.execution.asset_events import AssetEvent
 
 
 class _Date:
@@ -29,15 +30,28 @@ class _Date:
     def __get__(self, run: "DagRun | None", owner: type) -> DateTime | None:
         if run is None:
             return None
-        stored: datetime | None = getattr(run._record, self._name)
-        date = vars(run)[self._name] = convert_to_utc(stored)
+        date = vars(run)[self._name] = convert_to_utc(self._read(run))
         return date
+
+    def _read(self, run: "DagRun") -> datetime | None:
+        stored: datetime | None = getattr(run._record, self._name)
+        return stored
+
+
+class _IntervalBound(_Date):
+    """A manual run is stored without one if the timetable is the user's own."""
+
+    def _read(self, run: "DagRun") -> datetime | None:
+        if (stored := super()._read(run)) or not run.dag or not run.logical_date:
+            return stored
+        interval = run.dag.timetable.infer_manual_data_interval(run_after=run.logical_date)
+        return interval.start if self._name == "data_interval_start" else interval.end
 
 
 class DagRun:
     logical_date = _Date()
-    data_interval_start = _Date()
-    data_interval_end = _Date()
+    data_interval_start = _IntervalBound()
+    data_interval_end = _IntervalBound()
     run_after = _Date()
     queued_at = _Date()
     start_date = _Date()
@@ -55,6 +69,19 @@ class DagRun:
     @cached_property
     def conf(self) -> dict[str, Any]:
         return json.loads(self._record.conf) or {}
+
+    @cached_property
+    def consumed_asset_events(self) -> list["AssetEvent"]:
+        """The events that started this run, oldest first."""
+        from tradewind.sdk.execution.asset_events import AssetEvent  # which is built on this module
+
+        if self.run_type not in (RunType.ASSET_TRIGGERED, RunType.DATASET_TRIGGERED):
+            return []
+        return list(map(AssetEvent, ask(GetTriggeringEvents(dag_id=self.dag_id, run=self.id))))
+
+    @property
+    def consumed_dataset_events(self) -> list["AssetEvent"]:
+        return self.consumed_asset_events
 
     @property
     def execution_date(self) -> DateTime | None:
@@ -92,6 +119,10 @@ class DagRun:
             for name in as_list(dag_id)
         )
         return [cls(record) for request in requests for record in reversed(ask(request))]
+
+    def refresh_from_db(self) -> None:
+        (record,) = ask(FindRuns(dag_id=self.dag_id, run_ids=(self.run_id,)))
+        self.__dict__ = vars(DagRun(record, self.dag))
 
     def get_dag(self) -> "DAG | None":
         return self.dag

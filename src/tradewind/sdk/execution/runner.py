@@ -5,16 +5,23 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from types import GeneratorType
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from tradewind.config import settings
+from tradewind.model.records import UNMAPPED
 from tradewind.model.report import Report
+from tradewind.model.spec import MAX_ID_LENGTH
 from tradewind.model.states import CallbackKind, Outcome
+from tradewind.model.text import storable
+from tradewind.protocol.handoff import Handoff
 from tradewind.protocol.launch import Launch, Result
 from tradewind.protocol.requests import CleaningUp, SetDeadline
 from tradewind.protocol.runtime import ask
-from tradewind.sdk import tracebacks, values, xcoms
-from tradewind.sdk.context import Context, set_current_context
+from tradewind.sdk import tracebacks, xcoms
+from tradewind.sdk.context import set_current_context
 from tradewind.sdk.dag import DAG
 from tradewind.sdk.exceptions import (
     AirflowException,
@@ -24,16 +31,16 @@ from tradewind.sdk.exceptions import (
     AirflowSkipException,
     AirflowTaskTerminated,
     AirflowTaskTimeout,
-    TaskDeferralError,
-    TaskDeferralTimeout,
     TaskDeferred,
 )
-from tradewind.sdk.execution import callbacks
+from tradewind.sdk.execution import callbacks, waits
 from tradewind.sdk.execution.context import build_context, context_to_airflow_vars
 from tradewind.sdk.execution.dag_run import DagRun
-from tradewind.sdk.execution.handoff import Handoff
 from tradewind.sdk.execution.task_instance import TaskInstance
 from tradewind.sdk.operator import BaseOperator
+from tradewind.sdk.options import duration
+from tradewind.sdk.pausing import TaskPaused
+from tradewind.sdk.retry_policies import RetryAction, RetryDecision
 from tradewind.sdk.timezone import plain_utc
 from tradewind.sdk.xcom_arg import is_mappable
 
@@ -73,6 +80,8 @@ class _Attempt:
                 result = self._try()
             except BaseException as error:
                 result = self._failure(error)
+            if label := self._label():
+                result = replace(result, report=replace(result.report, label=label))
         return Conclusion(result, self._callbacks(result.report))
 
     def render(self) -> BaseOperator:
@@ -90,27 +99,28 @@ class _Attempt:
         except AirflowSkipException as reason:
             log.info("The task skipped itself. %s", reason)
             return self._result(Outcome.SKIPPED)
-        except AirflowRescheduleException as request:
-            wake_at = plain_utc(request.reschedule_date)
-            log.info("The task will go on at %s.", wake_at)
-            return Result(Report(Outcome.RESCHEDULED, wake_at=wake_at))
-        except TaskDeferred as deferral:
-            handoff = Handoff.of_deferral(deferral, self.run_until)
-            log.info("The task waits for %s.", handoff.trigger_class)
-            return Result(Report(Outcome.DEFERRED), handoff=handoff.encode())
-        return self._result(Outcome.SUCCESS, map_length)
+        except (AirflowRescheduleException, TaskDeferred, TaskPaused) as wait:
+            # A sensor in reschedule mode gets the whole of its execution_timeout for each poke.
+            starts_afresh = getattr(self.executing, "reschedule", False)
+            return waits.result_of(wait, None if starts_afresh else self.run_until)
+        emissions = self.context["outlet_events"].emissions(self.ti.task.outlets)
+        if settings.CLEAR_STATE_ON_SUCCESS.get():
+            self.context["task_state_store"].clear()
+        return self._result(Outcome.SUCCESS, map_length=map_length, emissions=emissions)
 
-    def _result(self, outcome: Outcome, map_length: int | None = None) -> Result:
+    def _result(self, outcome: Outcome, **details: Any) -> Result:
         skips = tuple(sorted(self.ti.skips))
-        return Result(Report(outcome, skips=skips, map_length=map_length), self.ti.returned)
+        return Result(Report(outcome, skips=skips, **details), self.ti.returned)
 
     def _perform(self, task: BaseOperator) -> int | None:
         context = self.context
         os.environ.update(context_to_airflow_vars(context, in_env_var_format=True))
-        if task._pre_execute_hook:
-            task._pre_execute_hook(context)
-        task.pre_execute(context)
-        callbacks.before_execute(context)
+        task._prepare_attempt(context)
+        if not (self.handoff and self.handoff.is_unseen):
+            if task._pre_execute_hook:
+                self._drained(task._pre_execute_hook(context))
+            task.pre_execute(context)
+            callbacks.before_execute(context)
         self.executing = task
         with self._deadline(task):
             value = self._execute(task)
@@ -118,8 +128,12 @@ class _Attempt:
         map_length = self._keep(task, value)
         task.post_execute(context, value)
         if task._post_execute_hook:
-            task._post_execute_hook(context, value)
+            self._drained(task._post_execute_hook(context, value))
         return map_length
+
+    def _drained(self, value: Any) -> Any:
+        is_generator = isinstance(value, GeneratorType)
+        return self.context["outlet_events"].take_from(value) if is_generator else value
 
     @contextmanager
     def _deadline(self, task: BaseOperator) -> Iterator[None]:
@@ -146,8 +160,8 @@ class _Attempt:
     def _execute(self, task: BaseOperator) -> Any:
         try:
             if self.handoff:
-                return _resume(task, self.handoff, self.context)
-            return task.execute(context=self.context)
+                return self._drained(waits.resume(task, self.handoff, self.context))
+            return self._drained(waits.begin(task, self.context))
         except SystemExit as exit:
             if exit.code or self.dag.airflow_rules == 3:
                 raise
@@ -177,9 +191,39 @@ class _Attempt:
             import pdb
 
             pdb.post_mortem(error.__traceback__)
-        final = isinstance(error, AirflowFailException | AirflowSensorTimeout)
+        decision = self._decide_on(error)
+        final, delay = decision.action is RetryAction.FAIL, decision.retry_delay
         outcome = Outcome.FAILED_FOR_GOOD if final else Outcome.FAILED
-        return Result(Report(outcome, tracebacks.summary(error)), self.ti.returned)
+        wake_at = None if delay is None else datetime.now(UTC) + duration("retry_delay", delay)
+        return Result(Report(outcome, tracebacks.summary(error), wake_at=wake_at), self.ti.returned)
+
+    def _decide_on(self, error: BaseException) -> RetryDecision:
+        if isinstance(error, AirflowFailException | AirflowSensorTimeout):
+            return RetryDecision.fail()
+        if not (policy := getattr(self.ti.task, "retry_policy", None)):
+            return RetryDecision.default()
+        try:
+            tries = {"try_number": self.ti.try_number, "max_tries": self.ti.max_tries}
+            decision: RetryDecision = policy.evaluate(
+                exception=error, context=self.context, **tries
+            )
+            log.info("The retry policy says: %s. %s", decision.action.value, decision.reason or "")
+        except Exception as raised:
+            log.error("The retry policy failed.\n%s", tracebacks.users_traceback(raised))
+            return RetryDecision.default()
+        return decision
+
+    def _label(self) -> str | None:
+        """Rendered last, as the task may add to the context what the template reads."""
+        template = self.context.get("map_index_template")
+        if template is None or self.launch.map_index == UNMAPPED:
+            return None
+        try:
+            label = self.ti.task.render_template(template, self.context)
+        except Exception as error:
+            log.warning("map_index_template cannot be rendered: %s", tracebacks.summary(error))
+            return None
+        return storable(str(label), MAX_ID_LENGTH)
 
     def _clean_up(self) -> None:
         try:
@@ -204,21 +248,6 @@ _CALLBACK_OF = {
     Outcome.FAILED: CallbackKind.FAILURE,
     Outcome.FAILED_FOR_GOOD: CallbackKind.FAILURE,
 }
-
-
-def _resume(task: BaseOperator, handoff: Handoff, context: Context) -> Any:
-    kwargs = values.decode(handoff.method_kwargs)
-    if handoff.event is not None:
-        kwargs["event"] = values.decode(handoff.event)
-        return task.resume_execution(handoff.method_name, kwargs, context)
-    if handoff.error:
-        error = TaskDeferralError(f"The trigger {handoff.trigger_class} failed: {handoff.error}")
-    elif handoff.timed_out:
-        error = TaskDeferralTimeout(f"The trigger {handoff.trigger_class} did not fire in time.")
-    else:
-        raise AirflowTaskTimeout("The execution_timeout ran out while the task was deferred.")
-    # Through the operator, so that a sensor can turn the failure into a skip.
-    return task.resume_execution("_raise_deferral_error", {"error": error}, context)
 
 
 def _outputs(value: Any) -> Mapping[str, Any]:

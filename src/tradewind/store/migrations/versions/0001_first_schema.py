@@ -188,6 +188,7 @@ def upgrade() -> None:
         required("uri", AssetName),
         required("asset_group", AssetName),
         required("extra", Text),
+        Column("watchers", LargeBinary),
         Index("tw_asset_dag", "dag_id"),
     )
     op.create_table(
@@ -226,6 +227,7 @@ def upgrade() -> None:
         Column("key", Name, primary_key=True),
         required("value", LargeBinary),
         Column("expires", Moment),
+        Index("tw_state_expiry", "expires"),
     )
     op.create_table(
         "tw_prompt",
