@@ -228,6 +228,22 @@ def test_what_could_never_work_is_refused_at_import(function, options, said):
         calling(function, sys.executable, **options)
 
 
+@pytest.mark.parametrize("serializer", ["dill", "cloudpickle"])
+def test_other_serializers_carry_functions_too(bench, serializer):
+    pytest.importorskip(serializer)
+    loaded = bench.load(f"""
+        from airflow.sdk import DAG, task
+
+        @task.external_python({sys.executable!r}, serializer={serializer!r})
+        def apply(function, ti, logical_date):
+            return [function(2), ti.task_id, logical_date.year]
+
+        with DAG("d"):
+            apply(lambda n: n * 3)
+    """)
+    assert bench.value(loaded.dags["d"], "apply") == [6, "apply", 2024]
+
+
 def test_pickle_stands_in_for_a_serializer_that_is_not_installed(bench, bare, caplog):
     assert bench.value(calling(echo, bare, op_args=[1], use_dill=True), "t") == 1
     assert "pickle is used instead of dill" in caplog.text

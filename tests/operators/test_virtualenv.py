@@ -188,6 +188,15 @@ def test_each_installer_uses_the_indexes_and_logs_no_password(
     assert PASSWORD not in caplog.text
 
 
+@needs_uv
+def test_an_isolated_environment_is_asked_to_install_the_serializer(bench, local, caplog):
+    pytest.importorskip("dill")
+    caplog.set_level("INFO")
+    error = bench.run(building(requirements=["tiny"], use_dill=True, **local), "t").error
+    assert "Installing the requirements failed" in error  # the folder has no such wheel
+    assert "dill was not found" in caplog.text
+
+
 def test_the_hook_gives_a_url_and_tests_it(index):
     url = PackageIndexHook("private").get_connection_url()
     assert url == index.replace("//", "//me:p%40ss%2Fword@") + "/private/"
