@@ -39,6 +39,29 @@ def item(value, ti=None):
     record(ti)
 
 
+def add_sensors(count):
+    """In the default mode, `poke`, and for things that never come."""
+    from airflow.sensors.date_time import DateTimeSensor
+    from airflow.sensors.external_task import ExternalTaskSensor
+    from airflow.sensors.filesystem import FileSensor
+
+    def record_context(context):
+        record(context["ti"])
+
+    # One that stops waiting leaves a second line, which the race counts as a duplicate.
+    hooks = dict.fromkeys(
+        ["pre_execute", "on_success_callback", "on_failure_callback"], record_context
+    )
+    for i in range(count):
+        name = f"{PLAN['dag_id']}_{i}"
+        kind, arguments = [
+            (FileSensor, {"filepath": f"{PLAN['journal']}.{name}"}),
+            (ExternalTaskSensor, {"external_dag_id": "warmup", "external_task_id": name}),
+            (DateTimeSensor, {"target_time": "2100-01-01T00:00:00+00:00"}),
+        ][i % 3]
+        kind(task_id=f"s{i}", **arguments, **hooks)
+
+
 with DAG(
     PLAN["dag_id"],
     schedule=PLAN["schedule"],
@@ -47,6 +70,8 @@ with DAG(
 ):
     if PLAN["mapped"]:
         item.expand(value=source()) >> PythonOperator(task_id="join", python_callable=record)
+    if PLAN["sensors"]:
+        add_sensors(PLAN["sensors"])
     operators = {}
     for task_id, upstreams in PLAN["tasks"].items():
         operators[task_id] = PythonOperator(task_id=task_id, python_callable=record)

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tradewind import DAG, task
-from tradewind.sdk.values import Unserializable, decode, encode
+from tradewind.sdk.values import Unserializable, decode, encode, split
+from tradewind.sdk.xcom_arg import as_items
 
 any_text = st.text(st.characters() | st.sampled_from("\0\ud83d\ude00"))
 hashable = (
@@ -118,3 +119,14 @@ def test_a_function_annotated_as_a_dict_has_an_xcom_for_each_key(bench):
     with DAG("d") as dag:
         task(totals)()
     assert bench.conclude(dag, "totals").result.xcoms.keys() == {"net", "return_value"}
+
+
+@given(
+    st.lists(storable)
+    | st.lists(storable).map(tuple)
+    | st.dictionaries(st.sampled_from(["$type", "value", "a", 1]), storable | st.just("tuple")),
+    st.booleans(),
+)
+def test_items_read_one_by_one_are_those_of_the_whole(value, inner_tuples):
+    data = encode(value, inner_tuples=inner_tuples)
+    assert [decode(item) for item in split(data)] == list(as_items(decode(data)))

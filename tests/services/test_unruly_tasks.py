@@ -216,3 +216,38 @@ def test_a_timeout_that_is_swallowed_and_a_callback_that_fails_are_both_logged(h
     assert "ran past its execution_timeout" in run.log("careless")
     standalone.await_line("A callback of d.careless failed .*IndexError")
     standalone.await_line("A callback of d failed .*ZeroDivisionError")
+
+
+def test_no_attempt_is_forked_from_an_import_whose_thread_holds_a_lock(here):
+    here.write(
+        """
+        import ssl, threading, time
+
+        lock = threading.Lock()
+
+        def connect():
+            with lock:
+                ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_default_certs()
+
+        def refresh():
+            while True:
+                connect()
+                time.sleep(0.005)
+
+        threading.Thread(target=refresh, daemon=True).start()
+        """,
+        "client.py",
+        prelude="",
+    )
+    here.write("""
+        import client
+
+        with DAG("d"):
+            for number in range(8):
+                PythonOperator(task_id=f"t{number}", python_callable=client.connect)
+    """)
+    here.start()
+    run = here.trigger()
+
+    assert run.await_end() == "success"
+    assert "pipeline.py anew, as it leaves a thread running" in run.log("t7")

@@ -158,6 +158,9 @@ TEMPLATE_MEMORY = Setting(
 IMPORT_PER_ATTEMPT = Setting(
     "core", "execute_tasks_new_python_interpreter", boolean, "False",
     "Whether every attempt starts a new interpreter and imports its DAG file itself.")
+VENV_INSTALL_METHOD = Setting(
+    "standard", "venv_install_method", one_of("auto", "pip", "uv"), "auto",
+    "What builds a task's virtualenv. `auto` is uv on rule set 3 if it is installed, or else pip.")
 
 # The triggerer
 BLOCKED_TRIGGER_TIMEOUT = Setting(

@@ -24,6 +24,7 @@ _NOTHING: dict[type, object] = {
     requests.FindStates: [],
     requests.FindTasks: [],
     requests.GetDag: None,
+    requests.GetItem: None,
     requests.GetPinnedRules: {},
     requests.GetVariable: None,
     requests.GetXComs: [],

@@ -37,6 +37,8 @@ class Rehearsal:
                 of_run[request.task_id, request.map_index, request.key] = request.value
             case requests.GetXComs() if (request.dag_id, request.run_id) in self._xcoms:
                 reply = self._pull(request)
+            case requests.GetItem():
+                reply = None  # the whole may have been pushed here
             case _:
                 reply = self._answer(request)
         return cast(Reply, reply)

@@ -38,3 +38,4 @@ class Result(Struct, frozen=True):
     report: Report
     xcoms: dict[str, bytes] = {}  # the returned value, and its parts under `multiple_outputs`
     handoff: bytes | None = None  # with DEFERRED and TRIGGERED; only `sdk` reads it
+    items: tuple[bytes, ...] = ()  # of the returned value, if another task is mapped over it

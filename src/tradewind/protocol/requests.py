@@ -19,6 +19,7 @@ from tradewind.model.states import RunState, RunType
 
 Reply = TypeVar("Reply")
 
+RETURN_KEY = "return_value"
 NO_RUN = -1  # 0 is a run that is not stored, as under `tasks test`
 
 
@@ -52,6 +53,19 @@ class CountXComs(Request[int], frozen=True, kw_only=True):
     run_id: str
     task_id: str
     key: str
+
+
+class Item(Struct, frozen=True):
+    value: bytes
+    length: int  # of the whole
+
+
+class GetItem(Request[Item | None], frozen=True, kw_only=True):
+    """One item of a result that a task is mapped over. None if it must be read from the whole."""
+
+    run: int
+    task_id: str
+    position: int
 
 
 class SetXCom(Request[None], frozen=True, kw_only=True):

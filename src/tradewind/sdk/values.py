@@ -33,12 +33,27 @@ def encode(value: Any, *, inner_tuples: bool = True) -> bytes:
         plain = _Flattener(inner_tuples).flatten(value, outermost=True)
     except RecursionError:
         raise Unserializable("The value contains itself, or is nested too deeply.") from None
-    text = json.dumps(plain, ensure_ascii=False, separators=(",", ":"))
-    return text.encode("utf-8", "surrogatepass")
+    return _dump(plain)
 
 
 def decode(data: bytes) -> Any:
     return json.loads(data.decode("utf-8", "surrogatepass"), object_hook=_restore)
+
+
+def split(data: bytes) -> tuple[bytes, ...]:
+    """Each item of an encoded list or tuple, or each (key, value) of an encoded dict."""
+    match json.loads(data.decode("utf-8", "surrogatepass")):
+        case list(items) | {"$type": "tuple", "value": items}:
+            return tuple(map(_dump, items))
+        case {"$type": "dict", "value": pairs}:
+            return tuple(_dump(_tagged("tuple", pair)) for pair in pairs)
+        case plain:
+            return tuple(_dump(_tagged("tuple", pair)) for pair in plain.items())
+
+
+def _dump(plain: Any) -> bytes:
+    text = json.dumps(plain, ensure_ascii=False, separators=(",", ":"))
+    return text.encode("utf-8", "surrogatepass")
 
 
 @dataclasses.dataclass

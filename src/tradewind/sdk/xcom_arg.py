@@ -11,7 +11,7 @@ from tradewind.sdk.references import Reference
 from tradewind.sdk.teardown import TeardownBlock
 from tradewind.sdk.unset import NOTSET
 from tradewind.sdk.wiring import Linkable
-from tradewind.sdk.xcoms import RETURN_KEY, LazyXComSequence
+from tradewind.sdk.xcoms import RETURN_KEY, LazyXComSequence, StoredItems
 
 if TYPE_CHECKING:
     from tradewind.sdk.node import AbstractOperator
@@ -131,7 +131,13 @@ class PlainXComArg(XComArg):
         return None if may_be_none and not value else value
 
     def items_in(self, context: Context) -> Sequence[Any]:
-        return as_items(self._pull(context))
+        def whole() -> Sequence[Any]:
+            return as_items(self._pull(context))
+
+        source = self.operator
+        if self.key != RETURN_KEY or not source._is_mapped_over or source.get_needs_expansion():
+            return whole()
+        return StoredItems(context["ti"].dag_run.id, source.task_id, whole)
 
     def _pull(self, context: Context) -> Any:
         ti, source = context["ti"], self.operator

@@ -1,13 +1,14 @@
 """XComs: the values that tasks leave for each other."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, overload
 
 from tradewind.config import settings
 from tradewind.model.spec import MAX_ID_LENGTH
 from tradewind.model.text import storable
-from tradewind.protocol.requests import CountXComs, GetXComs, XComRow
+from tradewind.protocol import requests
+from tradewind.protocol.requests import CountXComs, GetItem, GetXComs, Item, XComRow
 from tradewind.protocol.runtime import ask
 from tradewind.sdk import values, xcom_backends
 from tradewind.sdk.exceptions import AirflowFailException
@@ -15,8 +16,9 @@ from tradewind.sdk.exceptions import AirflowFailException
 if TYPE_CHECKING:
     from tradewind.sdk.execution.task_instance import TaskInstance
 
-RETURN_KEY = "return_value"
+RETURN_KEY = requests.RETURN_KEY
 _PAGE = 500
+_SINGLE_READS = 4
 
 
 def pack(key: str, value: Any, ti: "TaskInstance") -> bytes:
@@ -94,3 +96,33 @@ class LazyXComSequence(Sequence[Any]):
             limit=limit,
         )
         return [unpack(self._dag_id, row) for row in ask(request)]
+
+
+class StoredItems(Sequence[Any]):
+    """A result that a task is mapped over. An instance reads its own item, not everyone's."""
+
+    def __init__(self, run: int, task_id: str, whole: Callable[[], Sequence[Any]]) -> None:
+        self._run, self._task_id, self._read_whole = run, task_id, whole
+        self._reads_left = _SINGLE_READS  # who reads more is likely to read all
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __getitem__(self, index: Any) -> Any:
+        found = self._fetch(index) if isinstance(index, int) else None
+        return values.decode(found.value) if found else self._whole[index]
+
+    @cached_property
+    def _length(self) -> int:
+        return found.length if (found := self._fetch(0)) else len(self._whole)
+
+    @cached_property
+    def _whole(self) -> Sequence[Any]:
+        self._reads_left = 0
+        return self._read_whole()
+
+    def _fetch(self, position: int) -> Item | None:
+        if not self._reads_left:
+            return None
+        self._reads_left -= 1
+        return ask(GetItem(run=self._run, task_id=self._task_id, position=position))

@@ -122,7 +122,8 @@ def end(connection: Connection, shard: str, endings: Sequence[Ending]) -> None:
         values = {"outcome": report.outcome, "error": report.error, "handoff": result.handoff}
         ending = {"its_id": record.id, "state": AttemptState.ENDED, "ended_at": at, **values}
         if connection.execute(_END, ending).rowcount and not is_callback:
-            xcoms.put(connection, (record.run, record.task_id, record.map_index), result.xcoms)
+            task = record.run, record.task_id, record.map_index
+            xcoms.put(connection, task, result.xcoms, result.items)
             messages.append((AttemptEnded(record.id, at, report), record.run))
     inbox.post(connection, shard, messages)
 

@@ -80,7 +80,7 @@ def delete_runs(connection: Connection, shard: str, dag_id: str) -> Sequence[str
     names = connection.scalars(sa.select(run.c.run_id).where(mine)).all()
     silence(connection, shard)
     connection.execute(tables.asset_event.delete().filter_by(shard=shard, dag_id=dag_id))
-    for table in (xcom, tables.state, tables.prompt, attempt, task):
+    for table in (xcom, tables.item, tables.state, tables.prompt, attempt, task):
         connection.execute(table.delete().where(table.c.run.in_(sa.select(run.c.id).where(mine))))
     connection.execute(run.delete().where(mine))
     return names

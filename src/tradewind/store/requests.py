@@ -58,6 +58,8 @@ def _answer(connection: Connection, request: Request[Any]) -> object:
             return xcoms.find(connection, request)
         case requests.CountXComs():
             return xcoms.count(connection, request)
+        case requests.GetItem():
+            return xcoms.find_item(connection, request)
         case requests.SetXCom():
             _set_xcom(connection, request)
         case requests.GetVariable():

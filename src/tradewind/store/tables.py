@@ -230,6 +230,17 @@ xcom = Table(
     Column("key", Name, primary_key=True),
     Column("map_index", Integer, primary_key=True),
     required("value", LargeBinary),
+    Column("length", Integer),  # set while `tw_item` holds the items of this very value
+)
+
+# A result that a task is mapped over, once more, so that each instance can read its own item alone.
+item = Table(
+    "tw_item",
+    metadata,
+    Column("run", Id, primary_key=True),
+    Column("task_id", Name, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    required("value", LargeBinary),
 )
 
 variable = Table(

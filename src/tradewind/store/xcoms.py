@@ -1,22 +1,44 @@
 """The values that tasks pass to each other."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import sqlalchemy as sa
+from msgspec.structs import asdict
 from sqlalchemy import Connection
 
-from tradewind.model.records import MAIN_SHARD, TaskKey
-from tradewind.protocol.requests import CountXComs, GetXComs, XComRow
-from tradewind.store.tables import run, xcom
+from tradewind.model.records import MAIN_SHARD, UNMAPPED, TaskKey
+from tradewind.protocol.requests import RETURN_KEY, CountXComs, GetItem, GetXComs, Item, XComRow
+from tradewind.store.tables import item, run, xcom
 from tradewind.store.upsert import upsert
 
 _DATE = sa.func.coalesce(run.c.logical_date, run.c.run_after)
+_ITEM = (
+    sa.select(item.c.value, xcom.c.length)
+    .join(xcom, (xcom.c.run == item.c.run) & (xcom.c.task_id == item.c.task_id))
+    .where(xcom.c.key == RETURN_KEY, xcom.c.map_index == UNMAPPED, xcom.c.length.is_not(None))
+    .where(*(item.c[name] == sa.bindparam(name) for name in GetItem.__struct_fields__))
+)
 
 
-def put(connection: Connection, task: TaskKey, values: Mapping[str, bytes]) -> None:
+def put(
+    connection: Connection, task: TaskKey, values: Mapping[str, bytes], items: Sequence[bytes] = ()
+) -> None:
+    """`items` are those of the returned value."""
     owner = dict(zip(("run", "task_id", "map_index"), task, strict=True))
-    rows = [owner | {"key": key, "value": value} for key, value in values.items()]
+    lengths = {RETURN_KEY: len(items) or None}
+    rows = [owner | {"key": k, "value": v, "length": lengths.get(k)} for k, v in values.items()]
     upsert(connection, xcom, rows)
+    if items:
+        del owner["map_index"]
+        connection.execute(item.delete().filter_by(**owner))
+        rows = [owner | {"position": n, "value": value} for n, value in enumerate(items)]
+        connection.execute(item.insert(), rows)
+
+
+def find_item(connection: Connection, request: GetItem) -> Item | None:
+    row = connection.execute(_ITEM, asdict(request)).first()
+    return Item(*row) if row else None
 
 
 def delete(connection: Connection, task: TaskKey, key: str) -> None:
@@ -25,18 +47,10 @@ def delete(connection: Connection, task: TaskKey, key: str) -> None:
 
 
 def find(connection: Connection, request: GetXComs) -> list[XComRow]:
-    in_scope = run.c.run_id == request.run_id
-    if request.include_prior_dates:
-        this = run.alias()
-        date = sa.select(sa.func.coalesce(this.c.logical_date, this.c.run_after)).where(
-            this.c.dag_id == request.dag_id, this.c.run_id == request.run_id
-        )
-        in_scope |= (date.scalar_subquery() >= _DATE) & (run.c.shard == MAIN_SHARD)
     query = (
-        sa.select(run.c.run_id, xcom.c.task_id, xcom.c.map_index, xcom.c.key, xcom.c.value)
-        .join(run, run.c.id == xcom.c.run)
-        .where(run.c.dag_id == request.dag_id, in_scope)
-        .order_by(_DATE.desc(), run.c.id.desc(), xcom.c.task_id, xcom.c.map_index, xcom.c.key)
+        (_up_to_run if request.include_prior_dates else _of_run)(request.dag_id, request.run_id)
+        .add_columns(xcom.c.task_id, xcom.c.map_index, xcom.c.key, xcom.c.value)
+        .order_by(xcom.c.task_id, xcom.c.map_index, xcom.c.key)
         .offset(request.offset or None)
         .limit(request.limit)
     )
@@ -57,3 +71,23 @@ def count(connection: Connection, request: CountXComs) -> int:
         .where(xcom.c.task_id == request.task_id, xcom.c.key == request.key)
     )
     return connection.execute(query).scalar_one()
+
+
+def _of_run(dag_id: str, run_id: str) -> sa.Select[Any]:
+    """With no join, the index gives a mapped task's results in order, and nothing is sorted."""
+    its_id = sa.select(run.c.id).filter_by(dag_id=dag_id, run_id=run_id).scalar_subquery()
+    return sa.select(sa.literal(run_id)).where(xcom.c.run == its_id)
+
+
+def _up_to_run(dag_id: str, run_id: str) -> sa.Select[Any]:
+    this = run.alias()
+    date = sa.select(sa.func.coalesce(this.c.logical_date, this.c.run_after)).where(
+        this.c.dag_id == dag_id, this.c.run_id == run_id
+    )
+    is_earlier = (date.scalar_subquery() >= _DATE) & (run.c.shard == MAIN_SHARD)
+    return (
+        sa.select(run.c.run_id)
+        .join(xcom, run.c.id == xcom.c.run)
+        .where(run.c.dag_id == dag_id, (run.c.run_id == run_id) | is_earlier)
+        .order_by(_DATE.desc(), run.c.id.desc())
+    )

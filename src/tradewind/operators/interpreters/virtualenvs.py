@@ -14,15 +14,15 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from tradewind.config import settings
 from tradewind.operators.interpreters.package_index import without_credentials
 from tradewind.operators.subprocess import SubprocessHook
 from tradewind.processes.locks import file_lock
-from tradewind.sdk.configuration import conf
 from tradewind.sdk.exceptions import AirflowConfigException, AirflowException
 
 log = logging.getLogger("airflow.task")
 
-_METHOD = "[standard] venv_install_method"
+_METHOD = settings.VENV_INSTALL_METHOD
 _COMPLETE = "tradewind-complete"  # written last, so a folder without it is a broken build
 _LONGEST_BUILD = 3600
 
@@ -115,9 +115,7 @@ class Recipe:
 
 
 def _uv(is_preferred: bool) -> str | None:
-    method = conf.get("standard", "venv_install_method", "auto").lower()
-    if method not in ("auto", "pip", "uv"):
-        raise AirflowConfigException(f"{_METHOD} must be auto, pip or uv, not {method!r}.")
+    method = _METHOD.get()
     if method == "pip" or (method == "auto" and not is_preferred):
         return None
     found = shutil.which("uv", path=Path(sys.executable).parent) or shutil.which("uv")

@@ -20,7 +20,7 @@ from tradewind.protocol.handoff import Handoff
 from tradewind.protocol.launch import Launch, Result
 from tradewind.protocol.requests import CleaningUp, SetDeadline
 from tradewind.protocol.runtime import ask
-from tradewind.sdk import tracebacks, xcoms
+from tradewind.sdk import tracebacks, values, xcom_backends, xcoms
 from tradewind.sdk.context import set_current_context
 from tradewind.sdk.dag import DAG
 from tradewind.sdk.exceptions import (
@@ -73,6 +73,7 @@ class _Attempt:
         self.handoff = Handoff.decode(launch.handoff) if launch.handoff else None
         self.run_until = self.handoff.run_until if self.handoff else None
         self.executing: BaseOperator | None = None
+        self.items: tuple[bytes, ...] = ()
 
     def run(self) -> Conclusion:
         with set_current_context(self.context):
@@ -110,7 +111,7 @@ class _Attempt:
 
     def _result(self, outcome: Outcome, **details: Any) -> Result:
         skips = tuple(sorted(self.ti.skips))
-        return Result(Report(outcome, skips=skips, **details), self.ti.returned)
+        return Result(Report(outcome, skips=skips, **details), self.ti.returned, items=self.items)
 
     def _perform(self, task: BaseOperator) -> int | None:
         context = self.context
@@ -170,9 +171,8 @@ class _Attempt:
     def _keep(self, task: BaseOperator, value: Any) -> int | None:
         """Make XComs of the returned value. Gives what tasks mapped over it need to know."""
         value = value if task.do_xcom_push else None
-        map_length = None
+        map_length, mapped = None, self.launch.map_index != UNMAPPED
         if task._is_mapped_over:
-            mapped = self.dag.get_task(task.task_id).get_needs_expansion()
             map_length = int(value is not None) if mapped else _length_to_map(value)
         if value is not None:
             parts = _outputs(value) if task.multiple_outputs else {}
@@ -180,6 +180,8 @@ class _Attempt:
                 key: xcoms.pack(key, part, self.ti)
                 for key, part in {**parts, xcoms.RETURN_KEY: value}.items()
             }
+        if map_length and not mapped and not xcom_backends.current():
+            self.items = values.split(self.ti.returned[xcoms.RETURN_KEY])
         return map_length
 
     def _failure(self, error: BaseException) -> Result:

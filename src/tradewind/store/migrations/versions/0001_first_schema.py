@@ -167,6 +167,14 @@ def upgrade() -> None:
         Column("key", Name, primary_key=True),
         Column("map_index", Integer, primary_key=True),
         required("value", LargeBinary),
+        Column("length", Integer),
+    )
+    op.create_table(
+        "tw_item",
+        Column("run", Id, primary_key=True),
+        Column("task_id", Name, primary_key=True),
+        Column("position", Integer, primary_key=True),
+        required("value", LargeBinary),
     )
     op.create_table(
         "tw_variable",
