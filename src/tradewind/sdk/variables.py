@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+from pkgutil import resolve_name
 from typing import Any, ClassVar, NoReturn
 
 from tradewind.config.sources import PREFIXES, find
@@ -123,8 +124,9 @@ def _text_of(key: str) -> str | None:
 def stored_text(key: str) -> str | None:
     try:
         data = ask(GetVariable(key=key))
-    except NoRuntime:  # in the author's own tests, where the environment is all there is
-        return None
+    except NoRuntime:  # in the author's own process, before anything else has needed the home
+        resolve_name("tradewind.loader.outside:settle_in")()
+        data = ask(GetVariable(key=key))
     return None if data is None else data.decode("utf-8", "surrogatepass")
 
 
