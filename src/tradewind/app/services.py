@@ -1,6 +1,8 @@
-"""Starting each service. `standalone` runs this with `python -m`, and the service's name."""
+"""Starting each service, in a fork of the watchdog."""
 
+import asyncio
 import logging
+import os
 import signal
 import sys
 import time
@@ -8,36 +10,35 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from setproctitle import setproctitle
 
 from tradewind.config.sources import home
+from tradewind.executors.local import LocalExecutor
 from tradewind.logs.format import log_to_stderr
 from tradewind.model.errors import TradewindError
 from tradewind.model.records import MAIN_SHARD
+from tradewind.parser.service import Parser
 from tradewind.processes.bell import Bell
 from tradewind.processes.locks import file_lock
+from tradewind.scheduler.chores import Chores
+from tradewind.scheduler.service import Scheduler
+from tradewind.scheduler.shards import MainShard
 from tradewind.store.database import Database, Unavailable
 from tradewind.store.hints import Hint
 from tradewind.store.outage import Outage
 from tradewind.store.schema import open_database
+from tradewind.triggerer.service import Triggerer
 from tradewind.watchdog.condition import Condition
 from tradewind.watchdog.keeper import stop_with_keeper
-
-if TYPE_CHECKING:
-    from tradewind.worker.ledger import Post
+from tradewind.worker.ledger import Post
+from tradewind.worker.service import Worker
 
 log = logging.getLogger(__name__)
 
 
-# Each imports only its own room: what a process has loaded, it holds for as long as it lives.
-
-
 def run_scheduler(database: Database) -> None:
-    from tradewind.executors.local import LocalExecutor
-    from tradewind.scheduler.chores import Chores
-    from tradewind.scheduler.service import Scheduler
-    from tradewind.scheduler.shards import MainShard
-
     executor = LocalExecutor(Hint(database, "worker").send, Hint(database, "triggerer").send)
     listen = Hint(database, "scheduler").listen
     scheduler = Scheduler(database, MainShard(), executor, Chores(database), listen)
@@ -46,10 +47,6 @@ def run_scheduler(database: Database) -> None:
 
 
 def run_parser(database: Database) -> None:
-    import asyncio
-
-    from tradewind.parser.service import Parser
-
     async def serve() -> None:
         serving = asyncio.create_task(Parser(database).serve())
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, serving.cancel)
@@ -60,22 +57,14 @@ def run_parser(database: Database) -> None:
 
 
 def run_worker(database: Database) -> None:
-    from tradewind.worker.service import Worker
-
     _claim_attempts(database, "worker", Worker)
 
 
 def run_triggerer(database: Database) -> None:
-    from tradewind.triggerer.service import Triggerer
-
     _claim_attempts(database, "triggerer", partial(Triggerer, publish=Condition("triggerer").write))
 
 
-def _claim_attempts(database: Database, name: str, service: Callable[["Post", Path], Any]) -> None:
-    import asyncio
-
-    from tradewind.worker.ledger import Post
-
+def _claim_attempts(database: Database, name: str, service: Callable[[Post, Path], Any]) -> None:
     post = Post(database, MAIN_SHARD, Bell(), Hint(database, "scheduler").send)
     folder = home() / name
     folder.mkdir(parents=True, exist_ok=True)
@@ -112,7 +101,14 @@ def _await_database() -> Database:
             time.sleep(outage.note(error))
 
 
-def main(name: str) -> None:
+def start(name: str) -> None:
+    if sys.platform != "linux":  # where system libraries may not be used in a fork
+        os.execv(sys.executable, [sys.executable, "-P", "-m", __name__, name])
+    _run(name)
+
+
+def _run(name: str) -> None:
+    setproctitle(f"tradewind {name}")
     stop_with_keeper()
     log_to_stderr(name)
     try:
@@ -123,4 +119,4 @@ def main(name: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    _run(sys.argv[1])

@@ -1,8 +1,10 @@
 """`tradewind standalone`: every service, each in its own process, under one watchdog."""
 
+import gc
 import logging
+import select
 import signal
-import sys
+from functools import partial
 
 from tradewind.app import services
 from tradewind.config import settings
@@ -24,26 +26,24 @@ def run(port: int | None) -> None:
     log_to_stderr("standalone")
     for warning in configuration.check():
         log.warning("%s", warning)
-    keepers = {
-        name: Keeper(name, [sys.executable, "-P", "-m", services.__name__, name])
-        for name in services.SERVICES
-    }
+    keepers = {name: Keeper(name, partial(services.start, name)) for name in services.SERVICES}
     host, port = settings.API_HOST.get(), settings.API_PORT.get() if port is None else port
-    with health.serving(host, port, list(keepers.values())) as port:
-        database = Database()
-        migrate(database)
-        database.close()
-        dags_folder = settings.DAGS_FOLDER.get()
-        if not dags_folder.is_symlink():
-            dags_folder.mkdir(parents=True, exist_ok=True)
-        log.info("DAG files: %s", dags_folder)
-        log.info("Task logs: %s", settings.LOG_FOLDER.get())
-        log.info("Database:  %s", database)
-        log.info("Health:    http://%s:%d/health", host, port)
-        _keep(keepers)
+    probes = health.Probes(host, port, list(keepers.values()))
+    database = Database()
+    migrate(database)
+    database.close()
+    dags_folder = settings.DAGS_FOLDER.get()
+    if not dags_folder.is_symlink():
+        dags_folder.mkdir(parents=True, exist_ok=True)
+    log.info("DAG files: %s", dags_folder)
+    log.info("Task logs: %s", settings.LOG_FOLDER.get())
+    log.info("Database:  %s", database)
+    log.info("Health:    http://%s:%d/health", host, probes.port)
+    gc.collect()
+    _keep(keepers, probes)
 
 
-def _keep(keepers: dict[str, Keeper]) -> None:
+def _keep(keepers: dict[str, Keeper], probes: health.Probes) -> None:
     bell, requests = Bell(), []
 
     def on_request(number: int, _: object) -> None:
@@ -60,8 +60,12 @@ def _keep(keepers: dict[str, Keeper]) -> None:
     try:
         while not requests:
             waits = [keeper.tend() for keeper in keepers.values()]
-            bell.wait(min([_IDLE_WAIT, *filter(None, waits)]))
+            probes.tend()
+            ears = [bell.fileno(), probes.listener.fileno()]
+            select.select(ears, [], [], min([_IDLE_WAIT, *filter(None, waits)]))
+            bell.wait(0)
     finally:
+        probes.listener.close()
         log.info("Stopping. Ctrl-C again kills everything at once.")
         _stop(keepers)
         log.info("Stopped.")

@@ -1,0 +1,48 @@
+"""Forks of the watchdog, which has one thread and no connection. They share its imports."""
+
+import gc
+import os
+import signal
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+
+from tradewind.processes.nursery import flush_output
+
+_HANDLED = (signal.SIGCHLD, signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def fork(work: Callable[[], object], stdin: int) -> int:
+    """Of our descriptors, the child has only `stdin` and our output. Returns its pid."""
+    flush_output()
+    gc.freeze()  # a collection in the child would otherwise copy every page
+    # Or a signal for the child could reach one of our handlers in it, and be lost.
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, _HANDLED)
+    try:
+        if pid := os.fork():
+            return pid
+        for number in _HANDLED:
+            if callable(signal.getsignal(number)):
+                signal.signal(number, signal.SIG_DFL)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    status = 1
+    try:
+        os.setsid()  # so that Ctrl-C reaches only us, and the services stop in order
+        os.dup2(stdin, 0)
+        os.closerange(3, 1 + max(int(each.name) for each in Path("/dev/fd").iterdir()))
+        work()
+        status = 0
+    except SystemExit as exit:
+        status = 1 if exit.code else 0
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        flush_output()
+        os._exit(status)
+
+
+def exit_code(pid: int) -> int | None:
+    """None while the child lives. It can be asked only once after that."""
+    ended, status = os.waitpid(pid, os.WNOHANG)
+    return os.waitstatus_to_exitcode(status) if ended else None
