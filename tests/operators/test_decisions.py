@@ -79,6 +79,13 @@ def test_latest_only_skips_once_a_later_run_is_due(bench, hours_later, run_type,
         assert bench.run(dag, "t", run=a_run(run_type=run_type)).skips == skips
 
 
+@pytest.mark.parametrize(("rules", "skips"), [(2, ("a",)), (3, ())])
+def test_latest_only_takes_a_test_for_a_triggered_run_only_on_rule_set_3(bench, rules, skips):
+    with DAG("d", schedule="@daily", airflow_rules=rules) as dag:
+        LatestOnlyOperator(task_id="t") >> step("a")
+    assert bench.run(dag, "t", run=a_run(run_type=RunType.MANUAL), is_trial=True).skips == skips
+
+
 @pytest.mark.parametrize(
     ("kind", "options"),
     [

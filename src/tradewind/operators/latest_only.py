@@ -1,6 +1,5 @@
 """A task that keeps runs of the past from going further."""
 
-from tradewind.model.states import RunType
 from tradewind.sdk.branching import BaseBranchOperator, Choice
 from tradewind.sdk.context import Context
 from tradewind.sdk.timezone import utcnow
@@ -11,7 +10,7 @@ class LatestOnlyOperator(BaseBranchOperator):
 
     def choose_branch(self, context: Context) -> Choice:
         run = context["dag_run"]
-        if run.run_type is not RunType.MANUAL and (end := run.data_interval_end):
+        if not run.external_trigger and (end := run.data_interval_end):
             next_due = self.dag.following_schedule(end)
             if next_due and not end < utcnow() <= next_due:
                 return []

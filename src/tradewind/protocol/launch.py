@@ -23,6 +23,7 @@ class Launch(Struct, frozen=True, kw_only=True):
     queued_at: datetime | None = None
     start_date: datetime  # of this try, which may span reschedules and deferrals
     handoff: bytes | None = None  # from the attempt that this one continues
+    is_trial: bool = False  # under `dags test`
     test_mode: bool = False  # under `tasks test`
     use_pdb: bool = False
 

@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 from sqlalchemy import Connection
 
 from tradewind.model.events import AttemptEnded, AttemptStarted
-from tradewind.model.records import AttemptRecord, RunRecord
+from tradewind.model.records import MAIN_SHARD, AttemptRecord, RunRecord
 from tradewind.model.report import Report
 from tradewind.model.states import AttemptKind, AttemptState, Outcome
 from tradewind.protocol.launch import Launch, Result
@@ -187,6 +187,7 @@ def _launch(
         queued_at=record.queued_at,
         start_date=record.try_started_at or now,
         handoff=handoff,
+        is_trial=its_run.shard != MAIN_SHARD,
         callback=record.callback,
         of_run=record.of_run,
         cause=record.cause,

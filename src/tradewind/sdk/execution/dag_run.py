@@ -62,6 +62,7 @@ class DagRun:
         self.dag = dag
         self.id, self.dag_id, self.run_id = record.id, record.dag_id, record.run_id
         self.run_type, self.state = record.run_type, record.state
+        self.external_trigger = record.run_type is RunType.MANUAL
 
     def __repr__(self) -> str:
         return f"<DagRun {self.dag_id} {self.run_id}: {self.state}>"
@@ -86,10 +87,6 @@ class DagRun:
     @property
     def execution_date(self) -> DateTime | None:
         return self.logical_date
-
-    @property
-    def external_trigger(self) -> bool:
-        return self.run_type is RunType.MANUAL
 
     @property
     def is_backfill(self) -> bool:

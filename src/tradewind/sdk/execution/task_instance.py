@@ -95,6 +95,8 @@ class TaskInstance(Census):
         ti.try_number, ti.max_tries = launch.try_number, launch.max_tries
         ti.reschedules, ti.test_mode = launch.reschedules, launch.test_mode
         ti.queued_dttm, ti.start_date = launch.queued_at, launch.start_date
+        if (launch.is_trial or launch.test_mode) and dag_run.dag and dag_run.dag.airflow_rules == 2:
+            dag_run.external_trigger = False  # on Airflow 2, a test is manual but not triggered
         return ti
 
     @classmethod
