@@ -170,7 +170,7 @@ def test_killing_services_again_and_again_under_load_starts_no_attempt_twice(hom
     assert set(starts(home).values()) == {1}
     succeeded = {(name, t.try_number) for name, t in run.tasks.items() if t.state == "success"}
     assert len(succeeded & starts(home).keys()) == 15 * 8
-    assert not home.sql("SELECT * FROM tw_attempt WHERE state <> 'ended'")
+    assert not home.sql("SELECT * FROM tw_attempt WHERE state <> 'ended' AND kind <> 'canary'")
 
 
 def test_with_three_schedulers_taking_turns_every_task_starts_once(home):

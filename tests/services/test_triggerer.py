@@ -127,7 +127,7 @@ def test_a_trigger_that_blocks_is_named_and_holds_up_no_other(sqlite_home):
 
     assert "gates.Sleeps of d.bad in run" in standalone.log
     assert "in misbehave" in run.log("bad")
-    assert standalone.services()["triggerer"]["blocking_triggers"] == ["gates.Sleeps"]
+    assert standalone.services("/health")["triggerer"]["blocking_triggers"] == ["gates.Sleeps"]
     home.open("bad")
     assert run.await_end() == "success"
 
@@ -138,9 +138,9 @@ def test_the_health_check_shows_a_loop_that_lags(sqlite_home):
     home.write("from gates import *\nwith DAG('d'):\n    Waits(task_id='bad', kind=Sleeps)")
     home.configure("triggerer", blocked_trigger_timeout=10)
     standalone, _ = home.start(), home.trigger()
-    wait_for(lambda: standalone.services()["triggerer"]["status"] == "lagging")
+    wait_for(lambda: standalone.services("/health")["triggerer"]["status"] == "lagging")
     home.open("bad")
-    wait_for(lambda: standalone.services()["triggerer"]["status"] == "running")
+    wait_for(lambda: standalone.services("/health")["triggerer"]["status"] == "running")
 
 
 @pytest.mark.parametrize(

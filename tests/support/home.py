@@ -64,8 +64,15 @@ class Home:
     def spawn(self, *arguments, **options):
         return subprocess.Popen([COMMAND, *arguments], env=self.env, text=True, **options)
 
-    def start(self):
-        self._started.append(Standalone(self, self.path / f"standalone{len(self._started)}.log"))
+    def health(self):
+        done = run_command(["health", "-o", "json"], self.env)
+        report = json.loads(done.stdout)
+        assert done.returncode == (report["status"] == "unhealthy")
+        return report
+
+    def start(self, command="standalone"):
+        log = self.path / f"{command}{len(self._started)}.log"
+        self._started.append(Standalone(self, log, command))
         return self._started[-1]
 
     def trigger(self, dag_id="d", *options):

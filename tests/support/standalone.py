@@ -1,4 +1,4 @@
-"""A running `tradewind standalone`."""
+"""A running `tradewind standalone`, or a service that is run alone."""
 
 import json
 import os
@@ -13,11 +13,11 @@ from support.waiting import is_alive, wait_for
 
 
 class Standalone:
-    def __init__(self, home, log):
+    def __init__(self, home, log, command):
         self._log = log
         with log.open("w") as file:
             output = {"stdout": file, "stderr": subprocess.STDOUT}
-            self.process = home.spawn("standalone", "--port", "0", **output)
+            self.process = home.spawn(command, "--port", "0", **output)
         self.port = int(self.await_line(r"http://127\.0\.0\.1:(\d+)")[1])
 
     @property
@@ -33,11 +33,14 @@ class Standalone:
 
         return wait_for(found, lambda: self.log)
 
-    def services(self):
+    def probe(self, path):
         connection = HTTPConnection("127.0.0.1", self.port)
-        connection.request("GET", "/health")
+        connection.request("GET", path)
         with connection.getresponse() as response:
-            return {service["name"]: service for service in json.load(response)["services"]}
+            return response.status, json.load(response)
+
+    def services(self, path="/livez"):
+        return {service["name"]: service for service in self.probe(path)[1]["services"]}
 
     def pid_of(self, name):
         return wait_for(lambda: self.services()[name]["pid"])

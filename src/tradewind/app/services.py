@@ -1,95 +1,138 @@
 """Starting each service, in a fork of the watchdog."""
 
 import asyncio
+import itertools
 import logging
 import os
 import signal
 import sys
 import time
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
-from functools import partial
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from setproctitle import setproctitle
 
+from tradewind.config import settings
 from tradewind.config.sources import home
 from tradewind.executors.local import LocalExecutor
 from tradewind.logs.format import log_to_stderr
 from tradewind.model.errors import TradewindError
+from tradewind.model.health import DEFAULT_QUEUE
 from tradewind.model.records import MAIN_SHARD
 from tradewind.parser.service import Parser
+from tradewind.processes import progress
 from tradewind.processes.bell import Bell
 from tradewind.processes.locks import file_lock
+from tradewind.scheduler.audit import Audit
+from tradewind.scheduler.canary import Canary
 from tradewind.scheduler.chores import Chores
 from tradewind.scheduler.service import Scheduler
 from tradewind.scheduler.shards import MainShard
+from tradewind.scheduler.term import Batch, Conduct
 from tradewind.store.database import Database, Unavailable
 from tradewind.store.hints import Hint
 from tradewind.store.outage import Outage
 from tradewind.store.schema import open_database
 from tradewind.triggerer.service import Triggerer
-from tradewind.watchdog.condition import Condition
-from tradewind.watchdog.keeper import stop_with_keeper
+from tradewind.watchdog import lifeline
+from tradewind.watchdog.herald import Herald
+from tradewind.watchdog.keeper import Duty
 from tradewind.worker.ledger import Post
 from tradewind.worker.service import Worker
+from tradewind.worker.spool import Spool
+
+_STANDBY_INTERVAL = 0.2
 
 log = logging.getLogger(__name__)
 
 
-def run_scheduler(database: Database) -> None:
+def run_scheduler(database: Database, herald: Herald) -> None:
+    def details() -> dict[str, object]:
+        occupancy = scheduler.occupancy
+        return {"role": "leader", **occupancy._asdict()} if occupancy else {"role": "standby"}
+
+    def after_commit(batch: Batch) -> None:
+        if batch.has_loaded:
+            herald.has_news()
+        chores(batch)
+
     executor = LocalExecutor(Hint(database, "worker").send, Hint(database, "triggerer").send)
-    listen = Hint(database, "scheduler").listen
-    scheduler = Scheduler(database, MainShard(), executor, Chores(database), listen)
+    chores, listen = Chores(database), Hint(database, "scheduler").listen
+    conduct = Conduct(duties=[Canary(DEFAULT_QUEUE), Audit()])
+    scheduler = Scheduler(database, MainShard(), executor, after_commit, listen, conduct)
+    herald.details = details
     signal.signal(signal.SIGTERM, lambda *_: scheduler.stop())
     scheduler.run()
 
 
-def run_parser(database: Database) -> None:
-    async def serve() -> None:
-        serving = asyncio.create_task(Parser(database).serve())
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, serving.cancel)
+def run_parser(database: Database, herald: Herald) -> None:
+    async def serve(stop: asyncio.Event) -> None:
+        parser = Parser(database)
+        herald.details = lambda: {"role": "leader" if parser.is_leading else "standby"}
+        serving, stopping = asyncio.create_task(parser.serve()), asyncio.create_task(stop.wait())
+        stopping.add_done_callback(lambda _: serving.cancel())
         with suppress(asyncio.CancelledError):
             await serving
 
-    asyncio.run(serve())
+    _run_loop(serve)
 
 
-def run_worker(database: Database) -> None:
-    _claim_attempts(database, "worker", Worker)
+def run_worker(database: Database, herald: Herald) -> None:
+    lease, workers = settings.WORKER_LEASE.get(), list[Worker]()
+
+    async def serve(stop: asyncio.Event) -> None:
+        workers.append(Worker(post, folder))
+        await workers[0].serve(stop)
+
+    def fence() -> None:
+        if herald.is_cut_off_for(lease):
+            workers[0].stop_attempts(
+                f"It was stopped because its worker could not reach the database for {lease} s, "
+                f"and another machine may run it again. See {settings.WORKER_LEASE}."
+            )
+
+    with _post_of("worker", database, herald) as (post, folder):
+        _run_loop(serve, each_tick=fence)
 
 
-def run_triggerer(database: Database) -> None:
-    _claim_attempts(database, "triggerer", partial(Triggerer, publish=Condition("triggerer").write))
+def run_triggerer(database: Database, herald: Herald) -> None:
+    def publish(condition: dict[str, object]) -> None:
+        herald.details = condition.copy
+        herald.has_news()
+
+    with _post_of("triggerer", database, herald) as (post, folder):
+        _run_loop(lambda stop: Triggerer(post, folder, publish=publish).serve(stop))
 
 
-def _claim_attempts(database: Database, name: str, service: Callable[[Post, Path], Any]) -> None:
-    post = Post(database, MAIN_SHARD, Bell(), Hint(database, "scheduler").send)
-    folder = home() / name
-    folder.mkdir(parents=True, exist_ok=True)
-
-    async def serve() -> None:
-        stop = asyncio.Event()
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop.set)
-        await service(post, folder).serve(stop)
-
-    with ExitStack() as held:
-        try:
-            held.enter_context(file_lock(folder / "lock", timeout=1))
-        except TimeoutError:
-            log.info("Standing by: another %s is using %s.", name, folder)
-            held.enter_context(file_lock(folder / "lock", timeout=None))
-        held.enter_context(Hint(database, name).listen(post.bell))
-        asyncio.run(serve())
-
-
-SERVICES: dict[str, Callable[[Database], None]] = {
-    "scheduler": run_scheduler,
+SERVICES: dict[str, Callable[[Database, Herald], None]] = {
+    "scheduler": run_scheduler,  # first, so that it records how the others' last attempts ended
     "dag-processor": run_parser,
     "worker": run_worker,
     "triggerer": run_triggerer,
 }
+
+
+def start(duty: Duty) -> None:
+    if sys.platform != "linux":  # where system libraries may not be used in a fork
+        os.execv(sys.executable, [sys.executable, "-P", "-m", __name__, *map(str, duty)])
+    _run(duty)
+
+
+def _run(duty: Duty) -> None:
+    setproctitle(f"tradewind {duty.name}")
+    herald = Herald(duty)
+    lifeline.hold(lambda: herald.beats)
+    log_to_stderr(duty.name)
+    try:
+        herald.start(database := _await_database())
+        SERVICES[duty.name](database, herald)
+    except TradewindError as error:
+        log.error("%s", error)
+        lifeline.leave_word(str(error))
+        sys.exit(1)
+    herald.stop()
 
 
 def _await_database() -> Database:
@@ -101,22 +144,44 @@ def _await_database() -> Database:
             time.sleep(outage.note(error))
 
 
-def start(name: str) -> None:
-    if sys.platform != "linux":  # where system libraries may not be used in a fork
-        os.execv(sys.executable, [sys.executable, "-P", "-m", __name__, name])
-    _run(name)
+@contextmanager
+def _post_of(name: str, database: Database, herald: Herald) -> Iterator[tuple[Post, Path]]:
+    """A home has one worker and one triggerer at work. Others stand by."""
+    post = Post(database, MAIN_SHARD, Bell(), Hint(database, "scheduler").send)
+    folder = home() / name
+    folder.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as held:
+        for tries in itertools.count(1):
+            with suppress(TimeoutError):
+                held.enter_context(file_lock(folder / "lock", timeout=0))
+                break
+            if tries * _STANDBY_INTERVAL == 1:
+                log.info("Standing by: another %s is using %s.", name, folder)
+                herald.details = {"role": "standby"}.copy
+            time.sleep(_STANDBY_INTERVAL)
+        herald.details = dict
+        herald.claims_as(Spool(folder).worker_id(), folder)
+        held.enter_context(Hint(database, name).listen(post.bell))
+        yield post, folder
 
 
-def _run(name: str) -> None:
-    setproctitle(f"tradewind {name}")
-    stop_with_keeper()
-    log_to_stderr(name)
-    try:
-        SERVICES[name](_await_database())
-    except TradewindError as error:
-        log.error("%s", error)
-        sys.exit(1)
+def _run_loop(
+    serve: Callable[[asyncio.Event], Coroutine[Any, Any, None]],
+    each_tick: Callable[[], None] = lambda: None,
+) -> None:
+    """`serve` gets an event that is set when it is to stop."""
+
+    async def main() -> None:
+        stop = asyncio.Event()
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop.set)
+        serving = asyncio.create_task(serve(stop))
+        while not (await asyncio.wait([serving], timeout=lifeline.TICK))[0]:
+            progress.note("its event loop")
+            each_tick()
+        serving.result()
+
+    asyncio.run(main())
 
 
 if __name__ == "__main__":
-    _run(sys.argv[1])
+    _run(Duty(sys.argv[1], sys.argv[2], int(sys.argv[3])))

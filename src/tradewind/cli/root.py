@@ -1,10 +1,10 @@
 """The top-level commands, and the groups under them."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from tradewind.cli import assets, config, dags, pools, prompts, tasks, variables
+from tradewind.cli import assets, config, dags, health, pools, prompts, tasks, variables
 from tradewind.cli.common import Group
 from tradewind.cli.output import say
 
@@ -18,22 +18,48 @@ for name, group in {
     "pools": pools.app,
     "variables": variables.app,
     "config": config.app,
+    "incidents": health.incidents,
+    "jobs": health.jobs,
     "db": db,
 }.items():
     app.add_typer(group, name=name)
+app.command()(health.health)
+
+
+def _port(default: int) -> Any:
+    return typer.Option("--port", "-p", min=0, max=65535, help=f"For probes. [default: {default}]")
 
 
 @app.command()
-def standalone(
-    port: Annotated[
-        int | None,
-        typer.Option("--port", "-p", min=0, max=65535, help="For /health. [default: 8080]"),
-    ] = None,
-) -> None:
+def standalone(port: Annotated[int | None, _port(8080)] = None) -> None:
     """Run the parser, the scheduler, a worker and a triggerer, until Ctrl-C."""
-    from tradewind.app import standalone
+    from tradewind.app import watched
 
-    standalone.run(port)
+    watched.standalone(port)
+
+
+@app.command()
+def scheduler(port: Annotated[int | None, _port(8974)] = None) -> None:
+    """Run a scheduler and a worker. Of several schedulers, one leads and the rest stand by."""
+    from tradewind.app import watched
+
+    watched.alone("scheduler", port)
+
+
+@app.command()
+def dag_processor(port: Annotated[int | None, _port(8975)] = None) -> None:
+    """Run the parser of DAG files."""
+    from tradewind.app import watched
+
+    watched.alone("dag-processor", port)
+
+
+@app.command()
+def triggerer(port: Annotated[int | None, _port(8976)] = None) -> None:
+    """Run the triggers of deferred tasks, of built-in sensors and of assets."""
+    from tradewind.app import watched
+
+    watched.alone("triggerer", port)
 
 
 @app.command()

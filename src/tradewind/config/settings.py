@@ -28,7 +28,7 @@ DATABASE_URL = Setting(
     formerly=(("core", "sql_alchemy_conn"),), secret=True)
 API_HOST = Setting(
     "api", "host", str, "127.0.0.1",
-    "The address on which `standalone` listens.")
+    "The address on which `standalone` and the probes listen.")
 API_PORT = Setting(
     "api", "port", whole(0), "8080",
     "The port on which `standalone` listens.")
@@ -161,6 +161,23 @@ IMPORT_PER_ATTEMPT = Setting(
 VENV_INSTALL_METHOD = Setting(
     "standard", "venv_install_method", one_of("auto", "pip", "uv"), "auto",
     "What builds a task's virtualenv. `auto` is uv on rule set 3 if it is installed, or else pip.")
+
+# Staying alive
+CANARY_INTERVAL = Setting(
+    "scheduler", "canary_interval", whole(1), "5",
+    "The seconds from one canary to the next.")
+STALL_TIMEOUT = Setting(
+    "watchdog", "stall_timeout", whole(5), "20",
+    "The seconds for which a service may make no progress before it is restarted.")
+WORKER_LEASE = Setting(
+    "core", "worker_lease", whole(5), "120",
+    "The seconds for which a worker on another machine may be silent before its tasks are lost.")
+STANDALONE_PARSER = Setting(
+    "scheduler", "standalone_dag_processor", boolean, "True",
+    "Whether `tradewind scheduler` leaves parsing to `tradewind dag-processor`.")
+SCHEDULER_PORT = Setting(
+    "scheduler", "scheduler_health_check_server_port", whole(0), "8974",
+    "The port of the probes of `tradewind scheduler`.")
 
 # The triggerer
 BLOCKED_TRIGGER_TIMEOUT = Setting(

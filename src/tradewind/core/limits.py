@@ -58,6 +58,9 @@ class ReadyQueue(Generic[T]):
         self._open: list[_Entry] = []
         self._numbers = itertools.count()
 
+    def __len__(self) -> int:
+        return len(self._items)
+
     def add(self, item: T, rank: Rank, needs: Needs) -> int:
         """Queue an item, and return its place, by which it can be withdrawn."""
         place = next(self._numbers)

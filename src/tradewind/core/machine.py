@@ -49,6 +49,16 @@ class Core:
     def next_timer(self) -> datetime | None:
         return self._world.timers.next_at()
 
+    def live_attempts(self) -> dict[int, int]:
+        """The attempts that are taken to hold slots, each with its run."""
+        return {attempt: task.record.run for attempt, task in self._world.attempts.items()}
+
+    def slots_add_up(self) -> bool:
+        return slots.add_up(self._world)
+
+    def occupancy(self) -> slots.Occupancy:
+        return slots.occupancy(self._world)
+
     def begin(self, now: datetime) -> None:
         self._world.now, self._world.suspect = now, None
 

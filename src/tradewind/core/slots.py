@@ -1,8 +1,35 @@
 """The slots that a task needs: of its pool, its DAG, its run, itself and the whole system."""
 
+from collections import Counter
+from typing import NamedTuple
+
 from tradewind.core.limits import UNLIMITED, Limit, Needs, Rank
 from tradewind.core.world import Dag, Task, World
 from tradewind.model.records import Pool
+from tradewind.model.spec import DEFAULT_POOL
+
+
+class Occupancy(NamedTuple):
+    running: int
+    waiting: int  # for a slot of any kind
+    is_saturated: bool  # some wait, and `parallelism` or the default pool is used up
+
+
+def occupancy(world: World) -> Occupancy:
+    overall = world.parallelism, world.pool_limit(DEFAULT_POOL)
+    is_full = not all(limit.fits(1) for limit in overall)
+    return Occupancy(world.parallelism.used, len(world.ready), is_full and len(world.ready) > 0)
+
+
+def add_up(world: World) -> bool:
+    """Whether each limit that outlives a run counts just what the live attempts hold of it."""
+    held: Counter[Limit] = Counter()
+    for task in world.attempts.values():
+        held.update(dict(task.holds))
+    limits = [world.parallelism, *world.pool_limits.values()]
+    for dag in world.dags.values():
+        limits += dag.active_tasks, *dag.task_limits.values()
+    return all(limit.used == held[limit] for limit in limits)
 
 
 def to_run(world: World, task: Task) -> Needs:

@@ -79,6 +79,7 @@ class AttemptKind(StrEnum):
     TASK = "task"
     TRIGGER = "trigger"
     CALLBACK = "callback"
+    CANARY = "canary"  # takes the way of a task, and runs nothing
 
 
 class AttemptState(StrEnum):

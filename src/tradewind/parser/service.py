@@ -11,7 +11,7 @@ from tradewind.model.spec import ImportProblem
 from tradewind.parser.catalogue import LEASE, Reader, Reading, note_missing, record
 from tradewind.parser.discovery import Surveyor
 from tradewind.parser.watcher import Watcher
-from tradewind.processes import stamps
+from tradewind.processes import progress, stamps
 from tradewind.processes.pacer import Pacer
 from tradewind.store import leases
 from tradewind.store.database import Database, Unavailable
@@ -20,6 +20,7 @@ from tradewind.store.outage import Outage
 
 TICK = 2.0
 SURVEY_INTERVAL = 10.0
+_LOOP = "surveying"
 
 log = logging.getLogger(__name__)
 
@@ -56,6 +57,7 @@ class Parser:
         try:
             async with asyncio.TaskGroup() as self._parses:
                 while True:
+                    progress.note(_LOOP)
                     self._wake.clear()
                     try:
                         await self._look()
@@ -71,6 +73,10 @@ class Parser:
             self._reader.close()
             if self._lease:
                 leases.release(self._database, self._lease)
+
+    @property
+    def is_leading(self) -> bool:
+        return self._lease is not None
 
     def _on_change(self) -> None:
         self._survey_at = 0.0
@@ -136,6 +142,7 @@ class Parser:
     async def _record(self, reading: Reading) -> Recorded:
         # One at a time and in order, or an older version of a file could overwrite a newer one.
         async with self._recording:
+            progress.note(_LOOP)  # which may be queued behind a thousand of these
             return await asyncio.to_thread(record, self._database, reading)
 
     def _report(self, path: str, file: _File, recorded: Recorded) -> None:

@@ -1,6 +1,7 @@
 """The outside of a fork server, for an asyncio program. `nursery` is the inside."""
 
 import asyncio
+import logging
 import os
 import signal
 import socket
@@ -15,11 +16,17 @@ import msgspec
 
 from tradewind.processes.exits import ORPHANED
 from tradewind.processes.framing import HEADER, frame
-from tradewind.processes.orders import FORK, RECORD
+from tradewind.processes.orders import FORK, NOBODY, PING, RECORD
 
 T = TypeVar("T")
 
 Sink = Callable[[bytes], object]
+
+# A nursery that has stopped starts no child and reports no end, so it is asked whether it has.
+_PING_INTERVAL = 3.0
+_PINGS_UNTIL_WOKEN, _PINGS_UNTIL_KILLED = 2, 10
+
+log = logging.getLogger(__name__)
 
 
 class Child:
@@ -71,7 +78,7 @@ class Child:
 
     def into_forker(self) -> "Forker":
         """For a child that has become a nursery itself."""
-        return Forker(socket.socket(fileno=self._connection.detach()))
+        return Forker(socket.socket(fileno=self._connection.detach()), self.signal)
 
     async def _read(self, size: int) -> bytearray:
         data = bytearray(size)
@@ -98,7 +105,7 @@ class Child:
 
 
 class Forker:
-    def __init__(self, orders: socket.socket) -> None:
+    def __init__(self, orders: socket.socket, signal_it: Callable[[signal.Signals], None]) -> None:
         self._loop = asyncio.get_running_loop()
         self._orders = orders
         self._children: dict[int, Child] = {}
@@ -106,6 +113,8 @@ class Forker:
         self._unread = b""
         self._process: subprocess.Popen[bytes] | None = None
         self._retiring = False
+        self._signal_it, self._unanswered = signal_it, 0
+        self._pinger = self._loop.call_later(_PING_INTERVAL, self._ping)
         self.is_open = True
         orders.setblocking(False)
         self._loop.add_reader(orders, self._read_ends)
@@ -122,7 +131,7 @@ class Forker:
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )
-        forker = cls(ours)
+        forker = cls(ours, process.send_signal)
         forker._process = process
         return forker
 
@@ -151,6 +160,9 @@ class Forker:
         """The nursery kills its children, and ends."""
         if self.is_open:
             self.is_open = False
+            self._pinger.cancel()
+            if self._unanswered:
+                self._signal_it(signal.SIGCONT)
             self._loop.remove_reader(self._orders)
             self._loop.remove_writer(self._orders)
             self._orders.close()
@@ -166,6 +178,18 @@ class Forker:
             except subprocess.TimeoutExpired:
                 self._process.kill()
                 self._process.wait()
+
+    def _ping(self) -> None:
+        self._pinger = self._loop.call_later(_PING_INTERVAL, self._ping)
+        if self._unanswered >= _PINGS_UNTIL_KILLED:
+            log.error("A process that forks others has hung, and is killed.")
+            self._signal_it(signal.SIGKILL)
+            self.close()
+        elif self._children:
+            if self._unanswered >= _PINGS_UNTIL_WOKEN:
+                self._signal_it(signal.SIGCONT)
+            self._unanswered += 1
+            self.order(NOBODY, PING)
 
     def _send(self) -> None:
         try:
@@ -196,7 +220,9 @@ class Forker:
         self._unread += data
         whole = len(self._unread) - len(self._unread) % RECORD.size
         for name, code in RECORD.iter_unpack(self._unread[:whole]):
-            self._children.pop(name).exit_code.set_result(code)
+            self._unanswered = 0
+            if name != NOBODY:
+                self._children.pop(name).exit_code.set_result(code)
         self._unread = self._unread[whole:]
         if not data or (self._retiring and not self._children):
             self.close()

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Self
@@ -16,10 +17,23 @@ class Identity(Struct, frozen=True):
 
     @classmethod
     def own(cls) -> Self:
-        return cls(machine(), os.getpid(), _start_of(os.getpid()) or "")
+        return cls.of(os.getpid())
+
+    @classmethod
+    def of(cls, pid: int) -> Self:
+        return cls(machine(), pid, _start_of(pid) or "")
 
     def is_alive_here(self) -> bool:
         return self.machine == machine() and _start_of(self.pid) == self.started
+
+    def is_stopped_here(self) -> bool:
+        """By a signal, such as SIGSTOP."""
+        import psutil  # which would weigh on every attempt
+
+        with suppress(psutil.Error):
+            if self.is_alive_here():
+                return psutil.Process(self.pid).status() == psutil.STATUS_STOPPED
+        return False
 
     def is_known_dead(self) -> bool:
         """Of a process on another machine, or from before a reboot, nothing is known."""

@@ -17,6 +17,8 @@ def file_lock(path: Path, timeout: float | None) -> Iterator[None]:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
+            if timeout == 0:
+                raise TimeoutError(f"another process holds {path}") from None
             _queue_for(descriptor, path, timeout)
         yield
     finally:

@@ -18,7 +18,7 @@ from typing import NamedTuple, NoReturn
 
 from tradewind.processes import kernel
 from tradewind.processes.exits import COULD_NOT_FORK
-from tradewind.processes.orders import FORK, MARK, RECORD, mark_of
+from tradewind.processes.orders import FORK, MARK, PING, RECORD, mark_of
 
 _TIME_TO_CLOSE_DOWN = 3.0
 
@@ -102,6 +102,9 @@ class _Nursery:
         if not record:
             self._close_down()
         name, order = RECORD.unpack(record)
+        if order == PING:
+            self._orders.sendall(record)
+            return None
         if order != FORK:
             for pid in [pid for pid, known in self._names.items() if known == name]:
                 os.kill(pid, order)

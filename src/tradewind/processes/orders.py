@@ -5,6 +5,8 @@ import struct
 # A child's name, then FORK or a signal to send it. The answer is its name and its exit code.
 RECORD = struct.Struct("=qi")
 FORK = 0
+PING = -1  # is sent back as it came, under the name `NOBODY`
+NOBODY = -(2**63)
 
 # The variable by which a child's descendants can be told from other processes.
 MARK = "TRADEWIND_ATTEMPT"

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from tradewind.model.records import UNMAPPED, RunRecord
 from tradewind.model.report import Report
-from tradewind.model.states import AttemptKind, CallbackKind
+from tradewind.model.states import AttemptKind, CallbackKind, RunType
 
 
 class Launch(Struct, frozen=True, kw_only=True):
@@ -31,6 +31,12 @@ class Launch(Struct, frozen=True, kw_only=True):
     callback: CallbackKind | None = None
     of_run: bool = False  # the DAG's callback, not a task's
     cause: str | None = None  # the run's `reason`, or the task's error
+
+    @classmethod
+    def of_canary(cls, attempt: int, now: datetime) -> "Launch":
+        kind = AttemptKind.CANARY
+        run = RunRecord(dag_id="tradewind", run_id=kind, run_type=RunType.MANUAL, run_after=now)
+        return cls(attempt=attempt, kind=kind, fileloc="", run=run, task_id=kind, start_date=now)
 
 
 class Result(Struct, frozen=True):

@@ -6,7 +6,7 @@ from datetime import datetime
 from tradewind.config.sources import ConfigError
 from tradewind.scheduler import quarantine
 from tradewind.scheduler.shards import Shard, lease_of
-from tradewind.scheduler.term import Batch, Conduct, Term
+from tradewind.scheduler.term import Batch, Conduct, Confused, Term
 from tradewind.store import leases
 from tradewind.store.database import Database, Unavailable
 
@@ -14,9 +14,9 @@ log = logging.getLogger(__name__)
 
 
 class Leadership:
-    def __init__(self, database: Database, shard: Shard, *, schedules: bool = True) -> None:
+    def __init__(self, database: Database, shard: Shard, conduct: Conduct | None = None) -> None:
         self._database, self._shard = database, shard
-        self._conduct = Conduct(schedules=schedules)
+        self._conduct = conduct or Conduct()
         self._lease: leases.Lease | None = None
         self._term: Term | None = None
 
@@ -40,6 +40,9 @@ class Leadership:
             batch = term.step()
         except leases.Deposed:
             log.warning("Another process has taken the lead.")
+            return None
+        except Confused as error:
+            log.error("%s Loading everything again.", error)
             return None
         except (Unavailable, ConfigError):
             raise

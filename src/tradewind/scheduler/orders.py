@@ -12,6 +12,7 @@ from tradewind.model.records import MAIN_SHARD
 from tradewind.protocol.requests import Order, Reply, Request
 from tradewind.scheduler.leadership import Leadership
 from tradewind.scheduler.shards import MainShard, lease_of
+from tradewind.scheduler.term import Conduct
 from tradewind.store import inbox, leases, requests
 from tradewind.store.database import Database
 from tradewind.store.hints import Hint
@@ -67,7 +68,7 @@ def _await_reply(database: Database, key: str) -> Verdict:
 
 def _stand_in(database: Database) -> None:
     """Work through the inbox with the scheduler's own rules, but start nothing."""
-    leadership = Leadership(database, MainShard(), schedules=False)
+    leadership = Leadership(database, MainShard(), Conduct(schedules=False))
     try:
         while leadership.take():
             if (batch := leadership.step()) and not batch.is_full:

@@ -6,17 +6,18 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
 
+from tradewind.core.slots import Occupancy
 from tradewind.executors import Executor
-from tradewind.model.states import AttemptState
+from tradewind.processes import progress
 from tradewind.processes.bell import Bell
 from tradewind.scheduler.leadership import Leadership
 from tradewind.scheduler.shards import Shard
-from tradewind.scheduler.term import Batch
+from tradewind.scheduler.term import LOOP, Batch, Conduct
 from tradewind.store.database import Database, Unavailable
 from tradewind.store.hints import POLL_INTERVAL
 from tradewind.store.outage import Outage
 
-STANDBY_INTERVAL = 0.5
+STANDBY_INTERVAL = 0.4
 
 log = logging.getLogger(__name__)
 
@@ -29,9 +30,11 @@ class Scheduler:
         executor: Executor,
         after_commit: Callable[[Batch], None],
         listen: Callable[[Bell], AbstractContextManager[None]] = lambda _: nullcontext(),
+        conduct: Conduct | None = None,
     ) -> None:
         self.bell = Bell()
-        self.leadership = Leadership(database, shard)
+        self.leadership = Leadership(database, shard, conduct)
+        self.occupancy: Occupancy | None = None  # while it leads
         self._executor, self._after_commit, self._listen = executor, after_commit, listen
         self._outage = Outage(log)
         self._is_stopping = False
@@ -45,8 +48,12 @@ class Scheduler:
         is_standing_by = False
         try:
             while not self._is_stopping:
+                progress.note(LOOP)
+                self.occupancy = None
                 try:
                     if self.leadership.take():
+                        if is_standing_by:
+                            log.info("Taking the lead.")
                         is_standing_by = False
                         self._lead()
                         continue
@@ -64,13 +71,9 @@ class Scheduler:
         with self._listen(self.bell):
             while not self._is_stopping and (batch := self.leadership.step()):
                 self._outage.end()
-                offered = [
-                    attempt
-                    for changes in batch.changes
-                    for attempt in changes.attempts
-                    if attempt.state is AttemptState.QUEUED
-                ]
-                self._executor.deliver(offered, batch.stopping)
+                progress.note(LOOP)
+                self.occupancy = batch.occupancy
+                self._executor.deliver(batch.offered(), batch.stopping)
                 self._after_commit(batch)
                 if not batch.is_full:
                     self.bell.wait(self._time_to_sleep())

@@ -1,11 +1,11 @@
 """One term of leadership: a `Core` that was loaded under one lease, and the batches fed to it."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import assert_never
+from typing import NamedTuple, assert_never
 
 import sqlalchemy as sa
 from msgspec.structs import replace
@@ -25,17 +25,21 @@ from tradewind.core.questions import (
     Question,
     Revoke,
 )
+from tradewind.core.slots import Occupancy
 from tradewind.core.world import Settings
 from tradewind.model.events import AttemptEnded, Command, DagChanged
+from tradewind.model.records import AttemptRecord
 from tradewind.model.report import Report
 from tradewind.model.spec import DagSpec
-from tradewind.model.states import Outcome
+from tradewind.model.states import AttemptState, Outcome
 from tradewind.model.text import storable
+from tradewind.processes import progress
 from tradewind.scheduler.shards import Shard
 from tradewind.store import attempts, inbox, leading, leases, runs
 from tradewind.store.database import Database
 
 LETTERS_AT_ONCE = 500
+LOOP = "scheduling"
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +52,26 @@ class Batch:
     stopping: list[int] = field(default_factory=list)
     is_full: bool = False
     has_loaded: bool = False
+    canaries: list[AttemptRecord] = field(default_factory=list)
+    occupancy: Occupancy | None = None
+
+    def offered(self) -> list[AttemptRecord]:
+        opened = (attempt for changes in self.changes for attempt in changes.attempts)
+        return [*(each for each in opened if each.state is AttemptState.QUEUED), *self.canaries]
+
+
+class Turn(NamedTuple):
+    """The end of a transaction, in which a leader may see to other duties."""
+
+    connection: Connection
+    core: Core
+    ids: Iterator[int]
+    batch: Batch
+    reports: Mapping[int, Report]  # those that the batch has read, by attempt
+
+
+class Confused(Exception):
+    """The leader's memory cannot be right, and is to be loaded again."""
 
 
 @dataclass
@@ -63,6 +87,7 @@ class Conduct:
 
     # Without this, commands are recorded, and their consequences left to the next scheduler.
     schedules: bool = True
+    duties: Sequence[Callable[[Turn], None]] = ()
     # Write after every event, so that a write which fails points at its cause.
     is_careful: bool = False
     set_aside: dict[str, tuple[DagSpec, str]] = field(default_factory=dict)  # by DAG id, with why
@@ -79,6 +104,7 @@ class Term:
         self._core: Core | None = None
         self._batch = Batch()
         self._suspects = Suspects()
+        self._reports: dict[int, Report] = {}
 
     def next_timer(self) -> datetime | None:
         return self._core.next_timer() if self._core else None
@@ -92,7 +118,7 @@ class Term:
 
     def step(self) -> Batch:
         """One transaction. The first loads the shard; each obeys messages and timers."""
-        self._batch = Batch(has_loaded=self._core is None)
+        self._batch, self._reports = Batch(has_loaded=self._core is None), {}
         with self._database.write() as connection:
             leases.renew(connection, self.lease)
             letters = inbox.read(connection, self._shard_name, LETTERS_AT_ONCE)
@@ -108,7 +134,11 @@ class Term:
                 core.dispatch()
             self._write(connection, core)
             inbox.delete(connection, letters)
+            core.begin(now)  # so that no run is blamed for what follows
+            for duty in self._conduct.duties:
+                duty(Turn(connection, core, self.ids, self._batch, self._reports))
         self._batch.is_full = len(letters) == LETTERS_AT_ONCE
+        self._batch.occupancy = core.occupancy()
         return self._batch
 
     def _load(self, connection: Connection, now: datetime) -> Core:
@@ -139,6 +169,8 @@ class Term:
 
     def _obey(self, connection: Connection, core: Core, letter: inbox.Letter) -> None:
         message = letter.open()
+        if isinstance(message, AttemptEnded):
+            self._reports[message.attempt] = message.report
         if isinstance(message, DagChanged):
             self._load_dag(connection, core, message.dag_id)
         elif not (isinstance(message, Command) and self._was_obeyed(connection, core, message)):
@@ -187,6 +219,7 @@ class Term:
 
     @contextmanager
     def _suspecting(self, suspects: Suspects) -> Iterator[None]:
+        progress.note(LOOP)  # a batch may be long, on a database that is slow
         before, self._suspects = self._suspects, suspects
         yield
         self._suspects = before  # not after an exception: `suspects` is about to be asked

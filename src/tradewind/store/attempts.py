@@ -35,6 +35,7 @@ class Room(NamedTuple):
 class Errands(NamedTuple):
     launches: list[tuple[AttemptRecord, Launch]]
     stops: list[int]
+    disowned: Collection[int] = ()  # given up for lost, so their tasks go on elsewhere
 
 
 _RECORD = [attempt.c[name] for name in AttemptRecord.__struct_fields__]
@@ -132,6 +133,27 @@ def held_by(connection: Connection, worker: str) -> list[AttemptRecord]:
     return _find(connection, attempt.c.worker == worker, attempt.c.state == AttemptState.RUNNING)
 
 
+def count_by_worker(connection: Connection, kinds: Collection[AttemptKind]) -> dict[str, int]:
+    """How many attempts of real runs each worker holds."""
+    query = (
+        sa.select(attempt.c.worker, sa.func.count())
+        .join(run, (run.c.id == attempt.c.run) & (run.c.shard == MAIN_SHARD))
+        .where(attempt.c.state == AttemptState.RUNNING, attempt.c.kind.in_(kinds))
+        .group_by(attempt.c.worker)
+    )
+    return {worker: count for worker, count in connection.execute(query)}  # noqa: C416
+
+
+def unended(connection: Connection) -> set[int]:
+    live = attempt.c.state.in_([AttemptState.QUEUED, AttemptState.RUNNING])
+    return set(connection.scalars(sa.select(attempt.c.id).where(live)))
+
+
+def unclaimed(connection: Connection, kind: AttemptKind) -> int:
+    query = sa.select(sa.func.count()).where(errand.c.shard == MAIN_SHARD, errand.c.kind == kind)
+    return connection.execute(query.where(errand.c.stop_at_worker.is_(None))).scalar_one()
+
+
 def of_run(connection: Connection, run_id: int, kind: AttemptKind) -> list[AttemptRecord]:
     return _find(connection, attempt.c.run == run_id, attempt.c.kind == kind)
 
@@ -159,6 +181,9 @@ def _launches(
     runs = {row.id: row for row in connection.execute(_RUNS, {"ids": [*{r.run for r in records}]})}
     launches = []
     for record in records:
+        if record.kind is AttemptKind.CANARY:
+            launches.append((record, Launch.of_canary(record.id, now)))
+            continue
         try:
             launches.append((record, _launch(connection, record, runs[record.run], now)))
         except (KeyError, msgspec.ValidationError) as error:

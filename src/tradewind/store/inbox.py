@@ -53,6 +53,10 @@ def read(connection: Connection, shard: str, most: int) -> list[Letter]:
     return [Letter(*row) for row in connection.execute(_READ, {"shard": shard, "most": most})]
 
 
+def has_news_of(connection: Connection, run: int) -> bool:
+    return bool(connection.scalar(sa.select(sa.exists().where(inbox.c.run == run))))
+
+
 def delete(connection: Connection, letters: Sequence[Letter]) -> None:
     if letters:
         connection.execute(_DELETE, {"ids": [letter.id for letter in letters]})

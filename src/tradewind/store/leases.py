@@ -16,16 +16,12 @@ from sqlalchemy import Connection
 
 from tradewind.model.errors import TradewindError
 from tradewind.processes.identity import Identity
+from tradewind.store.clock import clock
 from tradewind.store.database import Database, Unavailable
 from tradewind.store.tables import lease
 
 DURATION = 7.0
 _IDS_PER_EPOCH = 2**36
-
-_CLOCKS = {
-    "sqlite": "(julianday('now') - 2440587.5) * 86400",
-    "postgresql": "date_part('epoch', clock_timestamp())",
-}
 
 
 class Deposed(TradewindError):
@@ -66,7 +62,7 @@ def acquire(database: Database, name: str, replacing: Lease | None = None) -> Le
                 return None
             unchanged = (lease.c.epoch == row.epoch) & (lease.c.expires == row.expires)
             connection.execute(lease.delete().where(unchanged))
-        expires = _clock(connection.dialect.name) + DURATION
+        expires = clock(connection.dialect.name) + DURATION
         added = connection.execute(lease.insert().values(name=name, holder=me, expires=expires))
         assert added.inserted_primary_key
         return Lease(name, added.inserted_primary_key[0])
@@ -98,12 +94,8 @@ def release(database: Database, held: Lease) -> None:
         connection.execute(lease.delete().where(lease.c.epoch == held.epoch))
 
 
-def _clock(dialect: str) -> sa.ColumnElement[Any]:
-    return sa.literal_column(f"({_CLOCKS[dialect]})", sa.Double)
-
-
 def _current(connection: Connection, name: str) -> sa.Row[Any] | None:
-    live = (lease.c.expires > _clock(connection.dialect.name)).label("live")
+    live = (lease.c.expires > clock(connection.dialect.name)).label("live")
     return connection.execute(sa.select(lease, live).where(lease.c.name == name)).first()
 
 
@@ -117,7 +109,7 @@ def _renewal(dialect: str) -> sa.Update:
     renewal = (
         lease.update()
         .where(lease.c.epoch == sa.bindparam("held"))
-        .values(expires=_clock(dialect) + DURATION)
+        .values(expires=clock(dialect) + DURATION)
     )
     if dialect != "postgresql":
         return renewal

@@ -326,3 +326,36 @@ prompt = Table(
     required("prompt", LargeBinary),
     Column("response", LargeBinary),
 )
+
+# Every process that a watchdog keeps. A restart takes over its predecessor's row.
+service = Table(
+    "tw_service",
+    metadata,
+    Column("id", Digest, primary_key=True),
+    required("description", LargeBinary),
+    required("beat", Double),  # by the database's clock
+)
+
+canary = Table(
+    "tw_canary",
+    metadata,
+    Column("queue", Name, primary_key=True),
+    Column("attempt", Id),  # the one that is on its way
+    required("offered", Double),  # by the database's clock
+    Column("passed", Double),
+    Column("took", Double),
+    Column("stopped_at", Word),  # where the last one did, unless it passed
+    Column("error", Text),
+)
+
+incident = Table(
+    "tw_incident",
+    metadata,
+    Column("id", Word, primary_key=True),
+    required("at", Moment),
+    required("service", Word),
+    required("host", Name),
+    required("pid", Integer),
+    required("summary", Text),
+    required("stacks", Text),
+)

@@ -97,6 +97,8 @@ class Triggerer:
                 self._hosts.begin(Wait.of(Begin(record.id, trigger_class, work=launch)))
         for attempt in errands.stops:
             self._hosts.cancel(attempt, task_is_stopped=True)
+        for attempt in errands.disowned:
+            self._hosts.cancel(attempt)
 
     def _on_end(self, name: int, result: Result | None) -> None:
         if record := self._records.pop(name, None):  # a watcher has none

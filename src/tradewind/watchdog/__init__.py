@@ -1,1 +1,9 @@
-"""The parent of the services: it starts them, starts them again when they die, and stops them."""
+"""The parent of the services: it starts them, sees that they make progress, and stops them.
+
+Guarantees:
+
+- The watchdog has one thread and never waits for the database, a service or a client.
+- It counts its own ticks and reads no clock, so a machine that has slept blames nobody.
+- A service is restarted only if that may help: not while it waits for a database that is away.
+- Each death and each restart leaves an incident, with every thread's stack if there is one.
+"""

@@ -9,11 +9,13 @@ from pathlib import Path
 
 from tradewind.processes.nursery import flush_output
 
+EXTRA = 3
+
 _HANDLED = (signal.SIGCHLD, signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-def fork(work: Callable[[], object], stdin: int) -> int:
-    """Of our descriptors, the child has only `stdin` and our output. Returns its pid."""
+def fork(work: Callable[[], object], stdin: int, extra: int | None = None) -> int:
+    """Of our descriptors, the child has our output, `stdin`, and `extra` as `EXTRA`."""
     flush_output()
     gc.freeze()  # a collection in the child would otherwise copy every page
     # Or a signal for the child could reach one of our handlers in it, and be lost.
@@ -30,13 +32,16 @@ def fork(work: Callable[[], object], stdin: int) -> int:
     try:
         os.setsid()  # so that Ctrl-C reaches only us, and the services stop in order
         os.dup2(stdin, 0)
-        os.closerange(3, 1 + max(int(each.name) for each in Path("/dev/fd").iterdir()))
+        os.dup2(2 if extra is None else extra, EXTRA)
+        os.closerange(EXTRA + 1, 1 + max(int(each.name) for each in Path("/dev/fd").iterdir()))
         work()
         status = 0
     except SystemExit as exit:
         status = 1 if exit.code else 0
     except BaseException:
         traceback.print_exc()
+        if extra is not None:
+            os.write(EXTRA, traceback.format_exc().encode(errors="replace"))
     finally:
         flush_output()
         os._exit(status)

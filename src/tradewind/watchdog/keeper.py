@@ -1,91 +1,128 @@
-"""Keeping one service's process alive."""
+"""Keeping one service alive, and making progress."""
 
 import logging
-import os
 import signal
-import threading
 import time
+import uuid
 from collections.abc import Callable
+from typing import NamedTuple
 
+from tradewind.config import settings
 from tradewind.processes.exits import describe_exit
-from tradewind.watchdog import forks
+from tradewind.processes.identity import Identity
+from tradewind.watchdog import incidents
+from tradewind.watchdog.child import Child
 
 _FIRST_DELAY = 0.2
 _LONGEST_DELAY = 30.0
 _STEADY_AFTER = 20.0  # a service that has lived this long is not in a crash loop
+_PATIENCE_RESETS_AFTER = 3600.0
+_MOST_DOUBLINGS = 5
 _POLL = 0.01
 
 log = logging.getLogger(__name__)
 
 
+class Duty(NamedTuple):
+    """What a service is told when it is started."""
+
+    name: str
+    id: str  # the same after a restart
+    restarts: int
+
+
 class Keeper:
-    def __init__(self, name: str, service: Callable[[], object]) -> None:
-        self.name = name
-        self.restarts = 0
-        self.pid: int | None = None
-        self._service = service
-        self._lifeline = -1
+    def __init__(self, name: str, service: Callable[[Duty], object], *, holds_work: bool) -> None:
+        """A service that `holds_work` is rather woken than restarted."""
+        self.duty = Duty(name, uuid.uuid4().hex, 0)
+        self._service, self._holds_work = service, holds_work
+        self._timeout = settings.STALL_TIMEOUT.get()
+        self._child: Child | None = None
+        self._dying: list[Child] = []  # one that is stuck in the kernel may never die
         self._started_at = self._restart_at = self._delay = 0.0
+        self._doublings = 0
+
+    @property
+    def pid(self) -> int | None:
+        return self._child.pid if self._child else None
+
+    @property
+    def status(self) -> str:
+        if not self._child:
+            return "down"
+        return "stalled" if self._child.vitals.worst()[1] >= self._timeout / 4 else "running"
 
     def tend(self) -> float | None:
         """Start the service if that is due. Returns the seconds until it will be, if it is down."""
-        now = time.monotonic()
-        if (code := self._reap()) is not None:
-            self._plan_restart(now, describe_exit(code))
-        if not self.pid and now >= self._restart_at:
-            self._started_at = now
+        self._dying = [child for child in self._dying if child.exit_code() is None]
+        if (child := self._child) and (code := child.exit_code()) is not None:
+            self._restart(describe_exit(code), child.last_words(), is_incident=code != 0)
+        if not self._child and time.monotonic() >= self._restart_at:
+            self._started_at = time.monotonic()
             try:
-                self._start()
+                self._child = Child(lambda: self._service(self.duty))
             except OSError as error:
-                self._plan_restart(now, f"cannot be started: {error.strerror}")
-        return None if self.pid else self._restart_at - now
+                self._restart(f"cannot be started: {error.strerror}", "")
+        return None if self._child else max(self._restart_at - time.monotonic(), 0)
+
+    def inspect(self) -> None:
+        """To be called every `lifeline.TICK`."""
+        if not (child := self._child):
+            return
+        child.take_vitals()
+        loop, stalled_for = child.vitals.worst()
+        if time.monotonic() - self._started_at > _PATIENCE_RESETS_AFTER:
+            self._doublings = 0
+        # A loop may only be slow, and would never finish if each life were as short as the last.
+        if stalled_for < self._timeout * 2 ** (self._doublings if loop else 0):
+            return
+        was_stopped, stacks = Identity.of(child.pid).is_stopped_here(), child.dump_stacks()
+        if was_stopped:
+            what = f"had been stopped by a signal for {stalled_for:.0f} s"
+        else:
+            what = f"made no progress{f' in {loop}' if loop else ''} for {stalled_for:.0f} s"
+        if was_stopped and self._holds_work:
+            child.vitals.silent_for = 0
+            self._report(f"{what}. It has been woken, and its tasks carry on.", stacks)
+            return
+        self._doublings = min(self._doublings + bool(loop), _MOST_DOUBLINGS)
+        child.signal(signal.SIGKILL)
+        self._restart(what, stacks)
 
     def ask_to_stop(self) -> None:
-        if self.pid:
-            os.kill(self.pid, signal.SIGTERM)
+        if self._child:
+            self._child.signal(signal.SIGTERM)
+            self._child.signal(signal.SIGCONT)
 
     def kill(self) -> None:
-        if self.pid:
-            os.kill(self.pid, signal.SIGKILL)
+        if self._child:
+            self._child.signal(signal.SIGKILL)
 
     def await_stop(self, timeout: float) -> None:
         deadline = time.monotonic() + timeout
-        while self.pid and self._reap() is None:
+        while self._child and self._child.exit_code() is None:
             if time.monotonic() > deadline:
-                log.error("The %s did not stop in %g s, and is killed.", self.name, timeout)
+                stacks = self._child.dump_stacks()
+                self._report(f"did not stop in {timeout:g} s, and is killed.", stacks)
                 self.kill()
                 return
             time.sleep(_POLL)
 
-    def _start(self) -> None:
-        theirs, ours = os.pipe()
-        try:
-            self.pid, self._lifeline = forks.fork(self._service, stdin=theirs), ours
-        finally:
-            os.close(theirs)
-            if not self.pid:
-                os.close(ours)
-
-    def _reap(self) -> int | None:
-        if not self.pid or (code := forks.exit_code(self.pid)) is None:
-            return None
-        self.pid = None
-        os.close(self._lifeline)
-        return code
-
-    def _plan_restart(self, now: float, what: str) -> None:
+    def _restart(self, what: str, stacks: str, is_incident: bool = True) -> None:
+        now = time.monotonic()
         was_steady = now - self._started_at > _STEADY_AFTER
         self._delay = 0 if was_steady else min(2 * self._delay or _FIRST_DELAY, _LONGEST_DELAY)
         self._restart_at = now + self._delay
-        self.restarts += 1
-        log.error("The %s %s. Restarting it in %g s.", self.name, what, self._delay)
+        self.duty = self.duty._replace(restarts=self.duty.restarts + 1)
+        what = f"{what}. Restarting it in {self._delay:g} s."
+        if is_incident:
+            self._report(what, stacks)
+        else:
+            log.warning("The %s %s", self.duty.name, what)
+        if self._child:
+            self._child.close()
+            self._dying.append(self._child)
+            self._child = None
 
-
-def stop_with_keeper() -> None:
-    """In a service: when the keeper dies, which closes our stdin, stop as if it had asked."""
-
-    def watch() -> None:
-        os.read(0, 1)
-        os.kill(os.getpid(), signal.SIGTERM)
-
-    threading.Thread(target=watch, name="lifeline", daemon=True).start()
+    def _report(self, what: str, stacks: str) -> None:
+        incidents.record(self.duty.name, self.pid or 0, f"The {self.duty.name} {what}", stacks)

@@ -7,5 +7,6 @@ Guarantees:
 - User code runs only in children, and starts at most once for an attempt.
 - A result is on disk before it is reported, and stays there until the database has it.
 - An attempt that did not succeed is reported only when its whole process tree is gone.
-- An attempt ends on proof of death, never by the passing of time.
+- On this machine an attempt ends on proof of death, never by the passing of time. One on another
+  is given up only after its worker, if it lives, must have stopped it.
 """

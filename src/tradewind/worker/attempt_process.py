@@ -16,7 +16,7 @@ from tradewind import loader
 from tradewind.config import settings
 from tradewind.logs.format import log_to_stderr
 from tradewind.model.report import MAX_ERROR_LENGTH, Report
-from tradewind.model.states import AttemptKind
+from tradewind.model.states import AttemptKind, Outcome
 from tradewind.model.text import storable
 from tradewind.processes import nursery
 from tradewind.processes.framing import Channel
@@ -101,6 +101,8 @@ def _attempt(runtime: InterruptibleRuntime, start: Start, dags: Dags, entry: str
 def _execute(start: Start, dags: Dags) -> tuple[Result, Callbacks | None]:
     launch = start.launch
     dag_id = launch.run.dag_id
+    if launch.kind is AttemptKind.CANARY:
+        return Result(Report(Outcome.SUCCESS)), None
     if start.source is not None:
         dags = _import(Path(launch.fileloc), start.source, dag_id)
     if launch.kind is AttemptKind.CALLBACK:

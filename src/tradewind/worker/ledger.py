@@ -15,9 +15,10 @@ from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
-from tradewind.model.records import AttemptRecord
+from tradewind.model.records import MAIN_SHARD, AttemptRecord
 from tradewind.model.report import Report
 from tradewind.model.states import AttemptKind
+from tradewind.processes import progress
 from tradewind.processes.bell import Bell
 from tradewind.protocol.launch import Result
 from tradewind.store import attempts
@@ -26,6 +27,7 @@ from tradewind.store.database import Database, Unavailable
 from tradewind.store.hints import POLL_INTERVAL
 from tradewind.store.outage import Outage
 from tradewind.worker import remains
+from tradewind.worker.lookout import Lookout
 from tradewind.worker.spool import Spool
 
 CLAIMS_AT_ONCE = 64
@@ -33,6 +35,7 @@ CALLBACKS_AT_ONCE = 8
 # A start is no news that the scheduler acts on. For a short task it can travel with the end.
 _START_NEWS_DELAY = 0.025
 _TIME_TO_STORE_RESULTS = 5.0
+_LOOP = "claiming"
 _LOST = "The worker was killed, or its machine stopped, while this attempt was running."
 
 log = logging.getLogger(__name__)
@@ -58,6 +61,8 @@ class Ledger:
     ) -> None:
         self._post, self._spool, self._deliver, self._kinds = post, spool, deliver, kinds
         self._worker = spool.worker_id()
+        is_main = post.shard == MAIN_SHARD
+        self._lookout = Lookout(post.database, self._worker, kinds) if is_main else None
         self._arrivals: queue.SimpleQueue[Ending] = queue.SimpleQueue()
         self._unstored: list[Ending] = []
         self._held: dict[int, AttemptKind] = {}  # claimed, with no end stored yet
@@ -99,6 +104,7 @@ class Ledger:
         """Returns after `stop_claiming`, once every claimed attempt's end is stored."""
         outage = Outage(log)
         while self._is_claiming or self._held:
+            progress.note(_LOOP)
             try:
                 self._step()
                 outage.end()
@@ -108,8 +114,11 @@ class Ledger:
                 continue
             if self._is_claiming or self._held:
                 self._wait()
+        progress.end(_LOOP)
 
     def _step(self) -> None:
+        if self._lookout and self._lookout.is_due() and not self._is_in_doubt:
+            self._look_out(self._lookout)
         if self._is_in_doubt:
             self._recover()
         while not self._arrivals.empty():
@@ -164,10 +173,24 @@ class Ledger:
         with self._post.database.write() as connection:
             attempts.end(connection, self._post.shard, endings)
 
+    def _look_out(self, lookout: Lookout) -> None:
+        stored, endings = lookout.look()
+        if endings:
+            self._store(*endings)
+            self._post.wake_leader()
+        self._is_in_doubt = stored != sum(k is not AttemptKind.CANARY for k in self._held.values())
+
     def _recover(self) -> None:
-        """End the attempts that are ours by the database, but that we are not watching."""
+        """End the attempts that are ours by the database, but that we are not watching.
+
+        And the reverse: stop those that another worker has given up for lost.
+        """
+        if self._lookout:
+            self._lookout.count_afresh()
         with self._post.database.write() as connection:
             records = attempts.held_by(connection, self._worker)
+        if disowned := self._held.keys() - {record.id for record in records}:
+            self._deliver(Errands([], [], disowned))
         lost = [record for record in records if record.id not in self._held]
         # There may be thousands of these, and nothing is to be found out about them.
         if waits := [record for record in lost if record.kind is AttemptKind.TRIGGER]:
@@ -177,7 +200,9 @@ class Ledger:
         for record in lost:
             if record.kind is not AttemptKind.TRIGGER:
                 result = remains.of_lost_attempt(self._spool, record.id, record.kind, _LOST)
-                log.warning("Recovered %s, as %s.", record.task_id, result.report.outcome)
+                if record.kind is not AttemptKind.CANARY:
+                    log.warning("Recovered %s, as %s.", record.task_id, result.report.outcome)
+                progress.note(_LOOP)
                 self._store_one_by_one([Ending(record, result, datetime.now(UTC))])
                 self._post.wake_leader()
         if not self._has_recovered:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -33,6 +34,8 @@ log = logging.getLogger(__name__)
 
 def log_of(launch: Launch) -> Path:
     run = launch.run
+    if launch.kind is AttemptKind.CANARY:
+        return Path(os.devnull)  # what goes wrong is in its report
     if launch.of_run:
         return paths.of_run_callback(run.dag_id, run.run_id)
     return paths.of_try(run.dag_id, run.run_id, launch.task_id, launch.map_index, launch.try_number)
@@ -56,7 +59,7 @@ class Worker:
         lookups = Lookups(post.database, trial.answer) if trial else Lookups(post.database)
         templates = Templates(spool.scope, lookups, trial.source if trial else None)
         self._workshop = Workshop(spool, templates, lookups)
-        self._ledger = Ledger(post, spool, self._deliver, [AttemptKind.TASK, AttemptKind.CALLBACK])
+        self._ledger = Ledger(post, spool, self._deliver, set(AttemptKind) - {AttemptKind.TRIGGER})
         self._watched: dict[int, Supervision] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._is_stopping = False
@@ -76,15 +79,18 @@ class Worker:
             stopping.cancel()
             self._workshop.templates.close()
 
+    def stop_attempts(self, why: str) -> None:
+        for supervision in self._watched.values():
+            supervision.stop(why)
+
     async def _wind_down(self, ledger: "asyncio.Task[None]") -> None:
         self._ledger.stop_claiming()
         self._is_stopping = True
-        if self._tasks:
+        if any(each.launch.kind is not AttemptKind.CANARY for each in self._watched.values()):
             drain = settings.DRAIN_TIME.get()
             log.info("Giving %d running attempts up to %g s to end.", len(self._tasks), drain)
             await asyncio.wait(self._tasks, timeout=drain)
-        for supervision in self._watched.values():
-            supervision.stop(_SHUT_DOWN)
+        self.stop_attempts(_SHUT_DOWN)
         while self._tasks:
             await asyncio.wait(self._tasks)
         await self._ledger.finish(ledger)
@@ -101,7 +107,7 @@ class Worker:
             task = asyncio.create_task(self._see_through(record, supervision))
             self._tasks.add(task)
             task.add_done_callback(self._tasks.discard)
-        for attempt in errands.stops:
+        for attempt in (*errands.stops, *errands.disowned):
             if attempt in self._watched:
                 self._watched[attempt].stop(_STOPPED)
 

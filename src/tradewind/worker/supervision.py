@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from tradewind.config import settings
 from tradewind.logs.writer import LogWriter
 from tradewind.model.report import Report
-from tradewind.model.states import AttemptKind
+from tradewind.model.states import AttemptKind, Outcome
 from tradewind.processes.exits import ORPHANED, describe_exit
 from tradewind.processes.forker import Child
 from tradewind.protocol import wire
@@ -84,6 +84,7 @@ class Supervision:
         if self._stopped_because:
             raise TimeoutError
         self._child = origin.forker.fork(self.launch.attempt, self._log.write)
+        self._set_timer(3 * settings.STALL_TIMEOUT.get(), self._demand_start)
         await self._child.send(Start(self.launch, origin.source))
         return self._child
 
@@ -141,7 +142,7 @@ class Supervision:
         if code == ORPHANED:
             lost = spool, launch.attempt, launch.kind, death
             result = await asyncio.to_thread(remains.of_lost_attempt, *lost)
-            if result is remains.NOT_STARTED:
+            if result.report.outcome is Outcome.NOT_STARTED:
                 return await self._false_start(death)
         else:
             process, spooled = (None, said) if said else spool.read(launch.attempt)
@@ -159,17 +160,21 @@ class Supervision:
         return result
 
     async def _false_start(self, why: str) -> Result:
-        """No user code has run, so the task is offered again and loses no try."""
         if not self._stopped_because:
             name = f"{self.launch.run.dag_id}.{self.launch.task_id}"
             log.error("Could not start %s, and will try again: %s", name, why)
             self._log.note(logging.ERROR, f"Could not start, and will try again: {why}")
             await asyncio.sleep(_PAUSE_AFTER_FALSE_START)
-        return remains.NOT_STARTED
+        return remains.not_started(self._stopped_because or why)
 
     def _fail(self, why: str) -> Result:
         self._log.note(logging.ERROR, why)
         return Result(Report.failure(why))
+
+    def _demand_start(self) -> None:
+        has_begun = self._workshop.spool.read(self.launch.attempt).process
+        if not has_begun or self.launch.kind is AttemptKind.CANARY:
+            self._kill("Its process was killed, as it hung before it began.")
 
     def _time_out(self) -> None:
         self._interrupt(TIMEOUT_SIGNAL, "It ran out of time.")

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from tradewind.config import settings
 from tradewind.loader.finding import is_archive
 from tradewind.model.errors import TradewindError
+from tradewind.model.states import AttemptKind
 from tradewind.processes import stamps
 from tradewind.processes.exits import describe_exit
 from tradewind.processes.forker import Child, Forker
@@ -81,6 +82,8 @@ class Templates:
         self._timeout = max(settings.IMPORT_TIMEOUT.get(), 0) or None
 
     async def origin_of(self, launch: Launch, note: Callable[[int, str], None]) -> Origin:
+        if launch.kind is AttemptKind.CANARY:
+            return Origin(await self._bare_template(), None)
         template = await self._fresh((launch.fileloc, self._only_source))
         if why := template.lacks(launch):
             template = await self._last_good(launch, why)

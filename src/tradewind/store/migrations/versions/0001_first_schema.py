@@ -177,6 +177,32 @@ def upgrade() -> None:
         required("value", LargeBinary),
     )
     op.create_table(
+        "tw_service",
+        Column("id", Digest, primary_key=True),
+        required("description", LargeBinary),
+        required("beat", Double),
+    )
+    op.create_table(
+        "tw_canary",
+        Column("queue", Name, primary_key=True),
+        Column("attempt", Id),
+        required("offered", Double),
+        Column("passed", Double),
+        Column("took", Double),
+        Column("stopped_at", Word),
+        Column("error", Text),
+    )
+    op.create_table(
+        "tw_incident",
+        Column("id", Word, primary_key=True),
+        required("at", Moment),
+        required("service", Word),
+        required("host", Name),
+        required("pid", Integer),
+        required("summary", Text),
+        required("stacks", Text),
+    )
+    op.create_table(
         "tw_variable",
         Column("key", Name, primary_key=True),
         required("value", LargeBinary),

@@ -1,0 +1,170 @@
+"""Whether work can flow and, if not, where it stops and what to do."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from tradewind.config import settings
+from tradewind.model.errors import TradewindError
+from tradewind.model.health import DEFAULT_QUEUE, Stage
+from tradewind.model.states import AttemptKind
+from tradewind.operations.services import Service, is_up, of_entries
+from tradewind.scheduler import canary
+from tradewind.store import attempts, canaries, services
+from tradewind.store.schema import open_database
+from tradewind.watchdog.keeper import Keeper
+
+_MEANINGS = {
+    Stage.DUE: "No scheduler is at work to see that tasks are due.",
+    Stage.COMMITTED: "The database answers, but takes no writes: it is full, read-only or locked.",
+    Stage.DISPATCHED: "No worker takes up the tasks that are queued.",
+    Stage.FORKED: "A worker takes up tasks, but cannot start a process for them.",
+    Stage.RUN: "A worker takes up tasks, but they do not come to an end.",
+    Stage.REPORTED: "Tasks end, but no scheduler reads their reports.",
+}
+
+
+class Canary(Struct):
+    queue: str
+    stopped_at: Stage | None  # the first stage that it did not reach
+    seconds_since_passed: float | None
+    took_seconds: float | None
+
+
+class Health(Struct):
+    status: str  # healthy, saturated or unhealthy
+    problems: list[str] = []  # why it is unhealthy
+    warnings: list[str] = []
+    services: list[Service] = []
+    canaries: list[Canary] = []
+
+    @property
+    def is_well(self) -> bool:
+        return not self.problems
+
+
+class _Facts(NamedTuple):
+    services: list[Service]
+    sighting: canaries.Sighting | None
+    unclaimed_triggers: int
+
+
+def assess(keepers: Sequence[Keeper] = ()) -> Health:
+    """Of the whole installation. A watchdog has fresher news of its own `keepers`."""
+    try:
+        facts = _read(keepers)
+    except TradewindError as error:
+        return _verdict([str(error)], of_entries([], keepers))
+    its_canary = _canary(facts)
+    health = _verdict(list(_problems(facts, its_canary.stopped_at)), facts.services)
+    health.canaries, health.warnings = [its_canary], list(_warnings(facts.services))
+    if health.is_well and any(each.get("is_saturated") for each in _at_work(facts, "scheduler")):
+        health.status = "saturated"
+    return health
+
+
+def liveness(keepers: Sequence[Keeper]) -> Health:
+    """Of one watchdog's services. It fails only for what a restart may cure."""
+    own = of_entries([], keepers)
+    return _verdict([f"The {s['name']} is {s['status']}." for s in own if not is_up(s)], own)
+
+
+def readiness(keepers: Sequence[Keeper]) -> Health:
+    """Liveness, and the database; and beside a scheduler, the canary too."""
+    if not (live := liveness(keepers)).is_well:
+        return live
+    try:
+        facts = _read(keepers)
+    except TradewindError as error:
+        return _verdict([str(error)], live.services)
+    schedules = any(keeper.duty.name == "scheduler" for keeper in keepers)
+    stage = _canary(facts).stopped_at if schedules else None
+    return _verdict([_explain(stage, facts)] if stage else [], live.services)
+
+
+def _verdict(problems: list[str], listed: list[Service]) -> Health:
+    return Health("unhealthy" if problems else "healthy", problems, services=listed)
+
+
+def _read(keepers: Sequence[Keeper]) -> _Facts:
+    database = open_database()
+    try:
+        with database.read() as connection:
+            return _Facts(
+                of_entries(services.listed(connection), keepers),
+                canaries.sightings(connection).get(DEFAULT_QUEUE),
+                attempts.unclaimed(connection, AttemptKind.TRIGGER),
+            )
+    finally:
+        database.close()
+
+
+def _canary(facts: _Facts) -> Canary:
+    seen = facts.sighting
+    times = (seen.passed_ago, seen.took) if seen else (None, None)
+    return Canary(DEFAULT_QUEUE, _stopping_place(facts), *(t and round(t, 3) for t in times))
+
+
+def _stopping_place(facts: _Facts) -> Stage | None:
+    seen, interval = facts.sighting, settings.CANARY_INTERVAL.get()
+    if facts.services and all(each["status"] == "unheard" for each in facts.services):
+        return Stage.COMMITTED
+    if not seen or not _at_work(facts, "scheduler"):
+        return Stage.REPORTED if seen and seen.bound_for is Stage.REPORTED else Stage.DUE
+    if seen.offered_ago > interval + canary.patience():  # so the leader has not seen to it
+        return Stage.REPORTED if seen.bound_for is Stage.REPORTED else Stage.DUE
+    if not _at_work(facts, "worker"):
+        return Stage.RUN if seen.bound_for is Stage.RUN else Stage.DISPATCHED
+    has_passed = seen.passed_ago is not None and seen.passed_ago < interval + 2 * canary.patience()
+    return seen.stopped_at or (None if has_passed else seen.bound_for or Stage.DUE)
+
+
+def _problems(facts: _Facts, stage: Stage | None) -> Iterator[str]:
+    if stage:
+        yield _explain(stage, facts)
+    if facts.unclaimed_triggers and not _at_work(facts, "triggerer"):
+        yield (
+            f"No triggerer is at work, and deferred tasks or sensors ({facts.unclaimed_triggers}) "
+            f"wait for one. {_cure('triggerer', facts)}"
+        )
+
+
+def _explain(stage: Stage, facts: _Facts) -> str:
+    said = f"The canary stops at stage '{stage}'. {_MEANINGS[stage]}"
+    if stage is Stage.COMMITTED:
+        return f"{said} The services' log has its error."
+    if facts.sighting and facts.sighting.error and facts.sighting.stopped_at is stage:
+        return f"{said} {facts.sighting.error}"
+    return (
+        f"{said} {_cure('scheduler' if stage in (Stage.DUE, Stage.REPORTED) else 'worker', facts)}"
+    )
+
+
+def _cure(name: str, facts: _Facts) -> str:
+    command = "scheduler" if name == "worker" else name
+    found = [each for each in facts.services if each["name"] == name]
+    if not found:
+        return f"Start `tradewind standalone`, or `tradewind {command}`."
+    states = "; ".join(map(_describe, found))
+    return f"{states}. If its watchdog does not mend that, restart `tradewind {command}`."
+
+
+def _warnings(listed: Sequence[Service]) -> Iterator[str]:
+    for name, loss in {
+        "dag-processor": "changes to DAG files are picked up only by commands",
+        "triggerer": "deferred tasks, and file and ExternalTask sensors, will not go on",
+    }.items():
+        if not any(each["name"] == name and is_up(each) for each in listed):
+            yield f"No {name} is at work, so {loss}. Start `tradewind {name}`."
+    yield from (f"{_describe(each)}." for each in listed if each["status"] != "running")
+
+
+def _describe(service: Service) -> str:
+    return (
+        f"The {service['name']} on {service['host']} (pid {service['pid']}) is {service['status']}"
+    )
+
+
+def _at_work(facts: _Facts, name: str) -> list[Service]:
+    return [each for each in facts.services if each["name"] == name and is_up(each)]

@@ -1,0 +1,83 @@
+"""Sending an attempt down the way of every task, again and again, to see whether it comes back.
+
+It takes no slot, so it tells a system that is full from one that is stuck. Its row is deleted as
+soon as it has been heard of.
+"""
+
+import logging
+import time
+from datetime import UTC, datetime
+
+from sqlalchemy import Connection
+
+from tradewind.config import settings
+from tradewind.model.health import Stage
+from tradewind.model.records import AttemptRecord
+from tradewind.model.report import Report
+from tradewind.model.states import AttemptKind, Outcome
+from tradewind.scheduler.term import Turn
+from tradewind.store import canaries
+
+log = logging.getLogger(__name__)
+
+
+def patience() -> float:
+    """How long a canary may be on its way."""
+    return settings.STALL_TIMEOUT.get() / 2
+
+
+class Canary:
+    def __init__(self, queue: str) -> None:
+        self._queue = queue
+        self._interval, self._patience = settings.CANARY_INTERVAL.get(), patience()
+        self._attempt: int | None = None
+        self._offered_at = float("-inf")
+        self._stopped_at: Stage | None = None
+
+    def __call__(self, turn: Turn) -> None:
+        connection, age = turn.connection, time.monotonic() - self._offered_at
+        if turn.batch.has_loaded:
+            self._discard_earlier(connection)
+        elif self._attempt and (report := turn.reports.get(self._attempt)):
+            self._conclude(connection, _stopping_place(report), report.error)
+        elif self._attempt and age > self._patience:
+            sighting = canaries.sightings(connection)[self._queue]
+            self._conclude(connection, sighting.bound_for or Stage.COMMITTED, None)
+        if turn.batch.has_loaded or (not self._attempt and age >= self._interval):
+            self._offer(turn)
+
+    def _offer(self, turn: Turn) -> None:
+        self._attempt, self._offered_at = next(turn.ids), time.monotonic()
+        record = AttemptRecord(
+            id=self._attempt,
+            kind=AttemptKind.CANARY,
+            run=0,
+            task_id="",
+            version="",
+            queued_at=datetime.now(UTC),
+        )
+        canaries.offer(turn.connection, self._queue, record)
+        turn.batch.canaries.append(record)
+
+    def _conclude(self, connection: Connection, stage: Stage | None, error: str | None) -> None:
+        assert self._attempt
+        canaries.discard(connection, self._attempt)
+        if stage:
+            canaries.note_stopped(connection, self._queue, stage, error)
+        else:
+            canaries.note_passed(connection, self._queue)
+        if stage and stage is not self._stopped_at:
+            log.error("Work does not flow: the canary was not %s. Run: tradewind health", stage)
+        elif self._stopped_at and not stage:
+            log.info("Work flows again.")
+        self._attempt, self._stopped_at = None, stage
+
+    def _discard_earlier(self, connection: Connection) -> None:
+        if (sighting := canaries.sightings(connection).get(self._queue)) and sighting.attempt:
+            canaries.discard(connection, sighting.attempt)
+
+
+def _stopping_place(report: Report) -> Stage | None:
+    if report.outcome is Outcome.SUCCESS:
+        return None
+    return Stage.FORKED if report.outcome is Outcome.NOT_STARTED else Stage.RUN

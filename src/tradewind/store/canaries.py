@@ -1,0 +1,76 @@
+"""The canary of each queue: the attempt that is on its way, and what became of the last."""
+
+from typing import NamedTuple
+
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from tradewind.model.health import Stage
+from tradewind.model.records import MAIN_SHARD, AttemptRecord
+from tradewind.model.states import AttemptState
+from tradewind.store import attempts
+from tradewind.store.clock import clock
+from tradewind.store.tables import attempt, canary, errand
+
+_NEXT_STAGE: dict[str | None, Stage] = {
+    AttemptState.QUEUED: Stage.DISPATCHED,
+    AttemptState.RUNNING: Stage.RUN,
+    AttemptState.ENDED: Stage.REPORTED,
+}
+
+
+class Sighting(NamedTuple):
+    queue: str
+    attempt: int | None
+    bound_for: Stage | None  # the stage that the attempt has yet to reach
+    offered_ago: float
+    passed_ago: float | None
+    took: float | None
+    stopped_at: Stage | None
+    error: str | None
+
+
+def sightings(connection: Connection) -> dict[str, Sighting]:
+    now = clock(connection.dialect.name).label("now")
+    query = sa.select(canary, attempt.c.state, now).outerjoin(
+        attempt, attempt.c.id == canary.c.attempt
+    )
+    return {
+        row.queue: Sighting(
+            row.queue,
+            row.attempt,
+            _NEXT_STAGE.get(row.state),
+            row.now - row.offered,
+            row.passed and row.now - row.passed,
+            row.took,
+            row.stopped_at and Stage(row.stopped_at),
+            row.error,
+        )
+        for row in connection.execute(query)
+    }
+
+
+def offer(connection: Connection, queue: str, record: AttemptRecord) -> None:
+    attempts.offer(connection, MAIN_SHARD, [record])
+    row = {"attempt": record.id, "offered": clock(connection.dialect.name)}
+    if not connection.execute(canary.update().filter_by(queue=queue).values(row)).rowcount:
+        connection.execute(canary.insert().values(queue=queue, **row))
+
+
+def note_passed(connection: Connection, queue: str) -> None:
+    now = clock(connection.dialect.name)
+    _note(connection, queue, passed=now, took=now - canary.c.offered, stopped_at=None, error=None)
+
+
+def note_stopped(connection: Connection, queue: str, at: Stage, error: str | None) -> None:
+    _note(connection, queue, stopped_at=at, error=error)
+
+
+def discard(connection: Connection, attempt_id: int) -> None:
+    # The errand goes first, as it does in a claim, so that the two cannot deadlock.
+    connection.execute(errand.delete().filter_by(attempt=attempt_id))
+    connection.execute(attempt.delete().filter_by(id=attempt_id))
+
+
+def _note(connection: Connection, queue: str, **values: object) -> None:
+    connection.execute(canary.update().filter_by(queue=queue).values(attempt=None, **values))

@@ -1,0 +1,52 @@
+"""The services that are running, as each describes itself."""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+import msgspec
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from tradewind.processes.identity import Identity
+from tradewind.store.clock import clock
+from tradewind.store.tables import service
+
+BEAT_INTERVAL = 3.0
+SILENT_AFTER = 4 * BEAT_INTERVAL
+
+
+class Description(msgspec.Struct, kw_only=True):
+    name: str
+    host: str
+    process: Identity
+    restarts: int = 0
+    # Of a worker or a triggerer: the id under which it claims attempts, and its spool's folder.
+    worker: str | None = None
+    folder: str | None = None
+    details: dict[str, Any] = {}
+
+
+class Entry(NamedTuple):
+    id: str
+    description: Description
+    beat: float
+    silent_for: float
+
+
+def beat(connection: Connection, service_id: str, description: Description) -> None:
+    row = {"description": msgspec.json.encode(description), "beat": clock(connection.dialect.name)}
+    if not connection.execute(service.update().filter_by(id=service_id).values(row)).rowcount:
+        connection.execute(service.insert().values(id=service_id, **row))
+
+
+def listed(connection: Connection) -> list[Entry]:
+    query = sa.select(service, clock(connection.dialect.name) - service.c.beat)
+    return [
+        Entry(service_id, msgspec.json.decode(description, type=Description), *times)
+        for service_id, description, *times in connection.execute(query)
+    ]
+
+
+def delete(connection: Connection, service_ids: Collection[str]) -> None:
+    if service_ids:
+        connection.execute(service.delete().where(service.c.id.in_(service_ids)))

@@ -1,0 +1,102 @@
+"""A thread in each service that tells the database, and so every machine, that it is there."""
+
+import logging
+import socket
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from tradewind.processes.identity import Identity
+from tradewind.store import incidents as stored_incidents
+from tradewind.store import services
+from tradewind.store.database import Database, Unavailable
+from tradewind.watchdog import incidents
+from tradewind.watchdog.keeper import Duty
+
+_LISTED_WHILE_SILENT = 3600.0
+_TIME_TO_SIGN_OFF = 0.5
+
+log = logging.getLogger(__name__)
+
+
+class Herald:
+    def __init__(self, duty: Duty) -> None:
+        self.beats = 0
+        self.details: Callable[[], Mapping[str, object]] = dict
+        self._id = duty.id
+        self._description = services.Description(
+            name=duty.name,
+            host=socket.gethostname(),
+            process=Identity.own(),
+            restarts=duty.restarts,
+        )
+        self._heard_at = time.monotonic()
+        self._has_distant_peers = False
+        self._news = threading.Event()
+        self._is_stopping = False
+
+    def start(self, database: Database) -> None:
+        self._database = database
+        self._thread = threading.Thread(target=self._run, name="herald", daemon=True)
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._is_stopping = True
+        self._news.set()
+        self._thread.join(_TIME_TO_SIGN_OFF)
+
+    def claims_as(self, worker: str, folder: Path) -> None:
+        self._description.worker, self._description.folder = worker, str(folder)
+        self.has_news()
+
+    def has_news(self) -> None:
+        self._news.set()
+
+    def is_cut_off_for(self, seconds: float) -> bool:
+        """Whether a service on another machine may, by now, take this one for dead."""
+        return self._has_distant_peers and time.monotonic() - self._heard_at > seconds
+
+    def _run(self) -> None:
+        while not self._is_stopping:
+            self._news.clear()
+            try:
+                self._beat()
+            except Unavailable:
+                pass  # the service's own loop says so
+            except sa.exc.StatementError as error:
+                log.error("The database refused this service's heartbeat: %s", error.orig)
+            self._news.wait(services.BEAT_INTERVAL)
+        with suppress(Unavailable), self._database.write() as connection:
+            services.delete(connection, [self._id])
+
+    def _beat(self) -> None:
+        began, own, pending = time.monotonic(), self._description, incidents.pending()
+        own.details = dict(self.details())
+        with self._database.write() as connection:
+            services.beat(connection, self._id, own)
+            entries = services.listed(connection)
+            if pending:
+                stored_incidents.add(connection, pending)
+        self.beats, self._heard_at = self.beats + 1, began
+        self._has_distant_peers = any(
+            entry.description.process.machine != own.process.machine
+            for entry in entries
+            if entry.silent_for < services.SILENT_AFTER
+        )
+        for incident in pending:
+            incidents.forget(incident)
+        if gone := [entry.id for entry in entries if self._replaces(entry)]:
+            with self._database.write() as connection:
+                services.delete(connection, gone)
+
+    def _replaces(self, entry: services.Entry) -> bool:
+        own, other = self._description, entry.description
+        if entry.silent_for > _LISTED_WHILE_SILENT:
+            return True
+        # A dead worker's row leads others to its spool, so only the spool's next owner drops it.
+        is_like = other.name == own.name and other.worker in (None, own.worker)
+        return is_like and other.process.is_known_dead()

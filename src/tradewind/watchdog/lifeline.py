@@ -1,0 +1,80 @@
+"""The line between a service and its watchdog, which is the service's stdin."""
+
+import faulthandler
+import os
+import select
+import signal
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+import msgspec
+
+from tradewind.processes import progress
+from tradewind.store.services import BEAT_INTERVAL
+from tradewind.watchdog import forks
+
+TICK = 1.0
+DUMP_SIGNAL = signal.SIGUSR1
+
+# While the database takes no beats, a loop may be waiting for it, and its wait counts this much.
+# Not nothing: the loop may itself be what holds the database's lock.
+_WEIGHT_OF_AN_EXCUSED_TICK = 0.1
+
+
+class Signs(msgspec.Struct, frozen=True):
+    turns: dict[str, int]  # by loop
+    beats: int  # that the database has taken
+
+
+def hold(beats: Callable[[], int]) -> None:
+    """In a service: send signs of life and, if the watchdog dies, stop as if it had asked."""
+    os.set_inheritable(forks.EXTRA, False)
+    faulthandler.enable(forks.EXTRA)
+    faulthandler.register(DUMP_SIGNAL, forks.EXTRA)
+
+    def run() -> None:
+        with suppress(OSError):
+            while not select.select([0], [], [], TICK)[0]:
+                os.write(0, msgspec.json.encode(Signs(progress.turns(), beats())) + b"\n")
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=run, name="lifeline", daemon=True).start()
+
+
+def leave_word(text: str) -> None:
+    """For the incident that the service's exit is about to become."""
+    with suppress(OSError):
+        os.write(forks.EXTRA, text.encode(errors="replace"))
+
+
+class Vitals:
+    """In the watchdog: for how long one process has shown no progress."""
+
+    def __init__(self) -> None:
+        self.silent_for = 0.0
+        self._signs = Signs({}, 0)
+        self._unread = b""
+        self._since_turn: dict[str, list[int]] = {}  # by loop: the ticks, and the beats
+
+    def take(self, data: bytes) -> None:
+        """Once for each tick, with all that has come since the last."""
+        *lines, self._unread = (self._unread + data).split(b"\n")
+        self.silent_for = 0 if lines else self.silent_for + TICK
+        if lines:
+            before, now = self._signs, msgspec.json.decode(lines[-1], type=Signs)
+            stuck = {loop for loop, turns in now.turns.items() if before.turns.get(loop) == turns}
+            self._signs = now
+            self._since_turn = {loop: self._since_turn.get(loop, [0, 0]) for loop in stuck}
+            for counts in self._since_turn.values():
+                counts[0] += 1
+                counts[1] += now.beats - before.beats
+
+    def worst(self) -> tuple[str | None, float]:
+        """What has stood still for longest, and how long: a loop, or None for the process."""
+        stalls: list[tuple[str | None, float]] = [(None, self.silent_for)]
+        for loop, (ticks, beats) in self._since_turn.items():
+            # One beat may have been on its way when the database went.
+            unexcused = max(beats - 1, 0) * BEAT_INTERVAL
+            stalls.append((loop, unexcused + ticks * TICK * _WEIGHT_OF_AN_EXCUSED_TICK))
+        return max(stalls, key=lambda stall: stall[1])

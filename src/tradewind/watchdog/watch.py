@@ -1,0 +1,60 @@
+"""The watchdog's loop."""
+
+import logging
+import select
+import signal
+import time
+from collections.abc import Sequence
+
+from tradewind.config import settings
+from tradewind.processes.bell import Bell
+from tradewind.watchdog.keeper import Keeper
+from tradewind.watchdog.lifeline import TICK
+from tradewind.watchdog.probes import Probes
+
+_TIME_TO_STOP = 10.0
+
+log = logging.getLogger(__name__)
+
+
+def watch(keepers: Sequence[Keeper], probes: Probes) -> None:
+    """Until a signal says to stop. The first service is the last to be stopped."""
+    bell, requests = Bell(), []
+
+    def on_request(number: int, _: object) -> None:
+        requests.append(number)
+        bell.ring()
+        if requests.count(signal.SIGINT) > 1:
+            for keeper in keepers:
+                keeper.kill()
+
+    signal.signal(signal.SIGCHLD, lambda *_: bell.ring())
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # under nohup
+            signal.signal(number, on_request)
+    next_tick = 0.0
+    try:
+        while not requests:
+            if time.monotonic() >= next_tick:
+                next_tick = time.monotonic() + TICK
+                for keeper in keepers:
+                    keeper.inspect()
+            waits = [wait for keeper in keepers if (wait := keeper.tend()) is not None]
+            probes.tend()
+            timeout = min([max(next_tick - time.monotonic(), 0), *waits])
+            select.select([bell.fileno(), probes.listener.fileno()], [], [], timeout)
+            bell.wait(0)
+    finally:
+        probes.listener.close()
+        log.info("Stopping. Ctrl-C again kills everything at once.")
+        _stop(keepers)
+        log.info("Stopped.")
+
+
+def _stop(keepers: Sequence[Keeper]) -> None:
+    waits = settings.DRAIN_TIME, settings.STOP_GRACE, settings.CLEANUP_TIME
+    for group in (keepers[1:], keepers[:1]):
+        for keeper in group:
+            keeper.ask_to_stop()
+        for keeper in group:
+            keeper.await_stop(sum(wait.get() for wait in waits) + _TIME_TO_STOP)
