@@ -127,7 +127,7 @@ class ShortCircuitOperator(PythonOperator, SkipMixin):
             everything = self.ignore_downstream_trigger_rules
             below = self.get_flat_relatives() if everything else self.downstream_list
             self.skip(tasks=[task for task in below if not task.is_teardown])
-            return condition if self.dag.airflow_rules == 2 else None
+            return condition if self._rules_in(context) == 2 else None
         return condition
 
 

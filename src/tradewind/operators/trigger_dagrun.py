@@ -84,7 +84,7 @@ class TriggerDagRunOperator(BaseOperator):
         self.trigger_run_id = run.run_id
         self.log.info("Queued run %s of %s. %s", run.run_id, run.dag_id, self.note or "")
         context["ti"].xcom_push(XCOM_RUN_ID, run.run_id)
-        if self.dag.airflow_rules == 2 and run.logical_date:
+        if self._rules_in(context) == 2 and run.logical_date:
             context["ti"].xcom_push(XCOM_EXECUTION_DATE_ISO, run.logical_date.isoformat())
         if self.wait_for_completion and self.deferrable:
             self.defer(

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from tradewind.model.schedule import Rules
 from tradewind.sdk.context import Context
 from tradewind.sdk.defaults import common_options, with_defaults
 from tradewind.sdk.exceptions import TaskDeferralError, TaskDeferred
@@ -119,6 +120,11 @@ class BaseOperator(AbstractOperator):
 
     def _prepare_attempt(self, context: Context) -> None:
         """Called after rendering, before any of the author's hooks."""
+
+    def _rules_in(self, context: Context) -> Rules:
+        """An operator that a task creates and executes has no DAG, and follows that task's."""
+        dag = self._dag or context.get("dag")
+        return dag.airflow_rules if dag else 3
 
     def _templated_values(self) -> list[Any]:
         return [getattr(self, name, None) for name in self.template_fields]
