@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import jinja2
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -95,3 +96,30 @@ def test_conf_overrides_params_and_must_suit_them(bench):
     dag = rendering("{{ params.n }}", params={"n": Param(1, type="integer")})
     assert bench.value(dag, "echo", run=a_run(conf={"n": 2})) == "2"
     assert "Param 'n' is not valid" in bench.run(dag, "echo", run=a_run(conf={"n": "x"})).error
+
+
+def test_history_is_none_in_a_template_that_a_function_renders_with_its_context(bench):
+    text = "{{ prev_start_date_success is none }} {{ prev_start_date_success | ds }}"
+    with DAG("d") as dag:
+        task(lambda **context: context["task"].render_template(text, context), task_id="t")()
+    assert bench.value(dag, "t") == "True None"
+
+
+@pytest.mark.parametrize(
+    ("rules", "pattern", "expected"),
+    [
+        (2, "%Y%m%d", "20240305"),
+        (2, "YYYYMMDD", "20240305"),
+        (2, "%YYYY-MM%", "%2024-03%"),
+        (3, "%Y", "%2024"),
+    ],
+)
+def test_a_date_takes_strftime_codes_on_rule_set_2(bench, rules, pattern, expected):
+    dag = rendering(f"{{{{ logical_date.format({pattern!r}) }}}}", airflow_rules=rules)
+    assert bench.value(dag, "echo") == expected
+
+
+def test_a_missing_item_of_conf_fails_with_the_argument_that_allows_it(bench):
+    text = "<{{ dag_run.conf.days }}>"
+    assert "template_undefined=jinja2.Undefined" in bench.run(rendering(text), "echo").error
+    assert bench.value(rendering(text, template_undefined=jinja2.Undefined), "echo") == "<>"

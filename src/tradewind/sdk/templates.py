@@ -1,5 +1,6 @@
 """Rendering an operator's arguments with Jinja."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -7,6 +8,8 @@ import jinja2
 from jinja2 import Environment
 from jinja2.nativetypes import NativeEnvironment, native_concat
 from jinja2.sandbox import SandboxedEnvironment, is_internal_attribute
+from lazy_object_proxy import Proxy  # type: ignore[import-untyped]
+from pendulum import Date
 
 from tradewind.sdk import macros
 from tradewind.sdk.context import Context, Lazy, advice_on
@@ -16,16 +19,27 @@ if TYPE_CHECKING:
     from tradewind.sdk.dag import DAG
 
 _SYNTAX = ("{{", "{%", "{#", "\r")  # Jinja also rewrites line endings
+# Pendulum's own tokens repeat their letter, so `%YYYY-MM%`, a pattern for SQL, is not one of these.
+_STRFTIME_CODE = re.compile(r"%([YymdHMS])(?!\1)")
+_MISSING_ITEM = "'dict object' has no attribute"
 
 
 class _LazyContext(jinja2.runtime.Context):
     def resolve_or_missing(self, key: str) -> Any:
         value = super().resolve_or_missing(key)
+        if isinstance(value, Proxy):  # a `**kwargs` function has handed on its context
+            return value.__wrapped__
         return value.get() if isinstance(value, Lazy) else value
 
 
 class _TextEnvironment(SandboxedEnvironment):
     context_class = _LazyContext
+    formats_as_pendulum_1 = False
+
+    def call(self, context: jinja2.runtime.Context, obj: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if self.formats_as_pendulum_1 and not kwargs and _means_strftime(obj, args):
+            obj = obj.__self__.strftime
+        return super().call(context, obj, *args, **kwargs)
 
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
         # Jinja would also refuse names with one leading underscore, which DAGs do read.
@@ -46,6 +60,7 @@ def environment(dag: "DAG | None", native: bool) -> Environment:
     env = kind(**options)
     env.filters.update(macros.FILTERS)
     if dag:
+        env.formats_as_pendulum_1 = dag.airflow_rules == 2
         env.globals.update(dag.user_defined_macros or {})
         env.filters.update(dag.user_defined_filters or {})
     return env
@@ -166,6 +181,16 @@ class Templater:
         return _read(value, self.get_template_env()) if self._names_a_file(value) else value
 
 
+def _means_strftime(method: object, args: tuple[Any, ...]) -> bool:
+    """`date.format("%Y%m%d")`, which Airflow 1.10's pendulum knew. Later ones give `%2024%0%2`."""
+    return (
+        isinstance(getattr(method, "__self__", None), Date)
+        and getattr(method, "__name__", None) == "format"
+        and len(args) == 1
+        and _STRFTIME_CODE.search(str(args[0])) is not None
+    )
+
+
 def _render(text: str, context: Mapping[str, Any], env: Environment) -> Any:
     variables = context.unevaluated() if isinstance(context, Context) else context
     try:
@@ -175,6 +200,11 @@ def _render(text: str, context: Mapping[str, Any], env: Environment) -> Any:
     except jinja2.UndefinedError as error:
         if advice := advice_on(str(error).removesuffix(" is undefined").strip("'")):
             raise jinja2.UndefinedError(f"{error}. {advice}") from None
+        if str(error).startswith(_MISSING_ITEM):
+            raise jinja2.UndefinedError(
+                f"{error}. If it is optional, add `| default('')`. To render all that is missing "
+                "as nothing, as Airflow 1.10 did, give the DAG template_undefined=jinja2.Undefined."
+            ) from None
         raise
 
 
