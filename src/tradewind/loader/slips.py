@@ -25,6 +25,11 @@ def slips_in(dag: DAG) -> Iterator[str]:
     yield from _misspelt_defaults(dag)
     yield from _of_dates(dag)
     yield from _of_values(dag)
+    if dag.schedule_interval != dag.schedule:
+        yield (
+            "Assigning to schedule_interval does not change when the DAG runs. "
+            "Pass it to the DAG itself: DAG(..., schedule=...)."
+        )
     # Through `default_args`, one slip may be in every task.
     first_with: dict[str, str] = {}
     for task in dag.tasks:

@@ -55,6 +55,12 @@ def warnings_for(dag: DAG, predates_3: Callable[[], bool]) -> Iterator[str]:
     for name, instead in _IDLE_TASK_ARGUMENTS.items():
         if users := [task.task_id for task in dag.tasks if _uses(task, name)]:
             yield f"{name} is not supported, and has no effect on {_some(users)}. {instead}"
+    for name in sorted({name for task in dag.tasks for name in task._dropped_arguments}):
+        users = [task.task_id for task in dag.tasks if name in task._dropped_arguments]
+        yield (
+            f"{name} has no effect on {_some(users)}: the operator takes no such argument, and "
+            "[operators] allow_illegal_arguments lets that pass. Remove the argument."
+        )
 
 
 def _about_assets(dag: DAG) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """The DAG: tasks, the dependencies between them, and when they run."""
 
+import copy
 import functools
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -8,7 +9,7 @@ from graphlib import CycleError, TopologicalSorter
 from operator import attrgetter
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import jinja2
 
@@ -36,6 +37,8 @@ if TYPE_CHECKING:
 
     ScheduleArg = str | timedelta | relativedelta | Timetable | ArgNotSet | None
 
+Tasks = TypeVar("Tasks", bound=AbstractOperator | Iterable[AbstractOperator])
+
 _MAX_TAG_LENGTH = 100
 _NO_ORDERS = "DAG code cannot change stored runs. Use the `tradewind` command."
 _COUNT_THEM = "Use get_task_instances, or ti.get_ti_count."
@@ -61,6 +64,7 @@ class DAG(DagCalendar, DagHistory, DagTrials, LoggingMixin):
 
     _rules_of_import_path: ClassVar[Rules] = 3
     partial = False  # whether `partial_subset` has left tasks out
+    _assigned_interval: object = NOTSET
     # There are no sub-DAGs.
     is_subdag, parent_dag = False, None
     subdags: ClassVar[list["DAG"]] = []
@@ -175,6 +179,19 @@ class DAG(DagCalendar, DagHistory, DagTrials, LoggingMixin):
                 raise AttributeError(f"DAG.{name} is not supported by Tradewind. {instead}")
             return object.__getattribute__(self, name)
 
+    def __rshift__(self, tasks: Tasks) -> Tasks:
+        """Airflow 1.10's `dag >> task`, by which a task joins the DAG."""
+        self.add_tasks(as_list(tasks))
+        return tasks
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        # Macros are often modules, which cannot be copied.
+        for shared in (self.user_defined_macros, self.user_defined_filters):
+            memo[id(shared)] = shared
+        twin = memo[id(self)] = copy.copy(self)
+        vars(twin).update(copy.deepcopy(vars(self), memo))
+        return twin
+
     def __enter__(self) -> Self:
         scope.open_dags.append(self)
         return self
@@ -191,11 +208,20 @@ class DAG(DagCalendar, DagHistory, DagTrials, LoggingMixin):
 
     @property
     def schedule_interval(self) -> object:
-        return self.schedule
+        return self.schedule if self._assigned_interval is NOTSET else self._assigned_interval
+
+    @schedule_interval.setter
+    def schedule_interval(self, value: object) -> None:
+        """As on Airflow 2, the timetable stays as it is. The loader warns of that."""
+        self._assigned_interval = value
 
     @property
     def concurrency(self) -> int:
         return self.max_active_tasks
+
+    @concurrency.setter
+    def concurrency(self, value: int) -> None:
+        self.max_active_tasks = value
 
     @property
     def folder(self) -> str:

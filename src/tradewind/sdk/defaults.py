@@ -1,6 +1,7 @@
 """`default_args`: filling in the arguments that a call to an operator leaves out."""
 
 import functools
+import inspect
 from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -47,17 +48,34 @@ def common_options(kwargs: Mapping[str, Any], names: Iterable[str]) -> dict[str,
     return options
 
 
+def _named(
+    operator_class: type, names: list[str], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> dict[str, Any]:
+    """In Airflow 1.10, a user's operator could take its own arguments by position."""
+    if len(args) > len(names):
+        after = f" after {names[-1]}" if names else ""
+        raise TypeError(
+            f"{operator_class.__name__} takes keyword arguments only{after}. "
+            f"Name the argument {args[len(names)]!r}, as in task_id=..."
+        )
+    named = dict(zip(names, args, strict=False))
+    if twice := named.keys() & kwargs.keys():
+        raise TypeError(
+            f"{operator_class.__name__} got {min(twice)!r} by position and by name. Give it once."
+        )
+    return named | kwargs
+
+
 def with_defaults(init: Init) -> Init:
     """Wrap the `__init__` of one operator class, so that its own keywords get their defaults."""
     keywords = frozenset(keywords_of(init)) - {"params"}
+    _self, *parameters = inspect.signature(init).parameters.values()
+    positional = [p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD]
 
     @functools.wraps(init)
     def wrapper(self: "AbstractOperator", *args: Any, **kwargs: Any) -> None:
         if args:
-            raise TypeError(
-                f"{type(self).__name__} takes keyword arguments only. "
-                f"Name the argument {args[0]!r}, as in task_id=..."
-            )
+            kwargs = _named(type(self), positional, args, kwargs)
         defaults = defaults_for(kwargs)
         init(self, **{name: defaults[name] for name in defaults.keys() & keywords} | kwargs)
         if type(self).__init__ is wrapper and self.has_dag():  # every field is set only now

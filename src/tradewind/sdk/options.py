@@ -100,9 +100,10 @@ class TaskOptions:
         executor_config: Mapping[str, Any] | None = None,
         **unknown: Any,
     ) -> None:
-        if unknown:
+        if unknown and not _allows_unknown_arguments():
             raise unknown_argument(type(self), self.task_id, next(iter(unknown)))
         super().__init__()
+        self._dropped_arguments = tuple(unknown)  # the loader warns of each
         self.owner = owner
         self.retries = self.__whole("retries", retries or 0, least=0)
         self.retry_delay = duration(f"retry_delay of task {self.task_id!r}", retry_delay or 0)
@@ -186,6 +187,13 @@ def argument_names(operator_class: type) -> set[str]:
 def keywords_of(method: Callable[..., Any]) -> list[str]:
     _self, *parameters = inspect.signature(method).parameters.values()
     return [p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
+
+
+def _allows_unknown_arguments() -> bool:
+    """Airflow 1.10 only warned of them, and Airflow 2 has this setting to do the same."""
+    from tradewind.sdk.configuration import conf  # which few DAGs need
+
+    return bool(conf.getboolean("operators", "allow_illegal_arguments", fallback=False))
 
 
 def unknown_argument(operator_class: type, task_id: str, name: str) -> TypeError:
