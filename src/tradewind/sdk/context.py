@@ -98,6 +98,9 @@ class Context(MutableMapping[str, Any]):
     def __or__(self, other: Mapping[str, Any]) -> "Context":
         return Context(self, **other)
 
+    def __ror__(self, other: Mapping[str, Any]) -> "Context":
+        return Context(other, **self._values)
+
     def copy(self) -> "Context":
         return Context(self)
 

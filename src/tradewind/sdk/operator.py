@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Collection, Iterable, Mapping
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from tradewind.model.schedule import Rules
@@ -105,8 +105,11 @@ class BaseOperator(AbstractOperator):
     # XComs
 
     @staticmethod
-    def xcom_push(context: Context, key: str, value: Any) -> None:
-        context["ti"].xcom_push(key=key, value=value)
+    def xcom_push(
+        context: Context, key: str, value: Any, execution_date: datetime | None = None
+    ) -> None:
+        dated = {"execution_date": execution_date} if execution_date else {}  # `ti` may be a mock
+        context["ti"].xcom_push(key=key, value=value, **dated)
 
     @staticmethod
     def xcom_pull(

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -12,9 +12,11 @@ from tradewind.model.records import UNMAPPED, RunRecord
 from tradewind.model.states import RunState, RunType, TaskState
 from tradewind.protocol.requests import FindRuns, FindTasks, GetTriggeringEvents
 from tradewind.protocol.runtime import ask
+from tradewind.sdk.exceptions import UnsupportedFeature
 from tradewind.sdk.execution.task_instance import TaskInstance
 from tradewind.sdk.options import as_list
 from tradewind.sdk.timezone import convert_to_utc, plain_utc
+from tradewind.timetables import run_id_for
 
 if TYPE_CHECKING:
     from tradewind.sdk.dag import DAG
@@ -56,6 +58,7 @@ class DagRun:
     queued_at = _Date()
     start_date = _Date()
     end_date = _Date()
+    partition_key = partition_date = None  # no run has a partition
 
     def __init__(self, record: RunRecord, dag: "DAG | None" = None) -> None:
         self._record = record
@@ -95,29 +98,52 @@ class DagRun:
     @classmethod
     def find(
         cls,
-        dag_id: str | Iterable[str],
+        dag_id: str | Iterable[str] | None = None,
         run_id: str | Iterable[str] | None = None,
         execution_date: datetime | Iterable[datetime] | None = None,
         state: RunState | str | None = None,
+        external_trigger: bool | None = None,
+        no_backfills: bool = False,
+        run_type: RunType | str | None = None,
+        session: object = None,
+        execution_start_date: datetime | None = None,
+        execution_end_date: datetime | None = None,
         *,
         logical_date: datetime | Iterable[datetime] | None = None,
-        run_type: RunType | str | None = None,
     ) -> list["DagRun"]:
-        """The matching runs of each DAG, oldest first."""
+        """The matching runs of each DAG, oldest first. A range of dates includes its ends."""
+        if dag_id is None:
+            raise UnsupportedFeature(
+                "DagRun.find cannot search every DAG in Tradewind. Give dag_id one id or a list."
+            )
+        since = execution_start_date and plain_utc(execution_start_date)
+        before = execution_end_date and plain_utc(execution_end_date) + timedelta(microseconds=1)
         dates = as_list(logical_date or execution_date)
         requests = (
             FindRuns(
                 dag_id=name,
                 run_ids=tuple(as_list(run_id)) or None,
                 logical_dates=tuple(map(plain_utc, dates)) or None,
+                before=before,
                 state=RunState(state) if state else None,
                 run_type=RunType(run_type) if run_type else None,
             )
             for name in as_list(dag_id)
         )
-        return [cls(record) for request in requests for record in reversed(ask(request))]
+        runs = (cls(record) for request in requests for record in reversed(ask(request)))
+        return [
+            run
+            for run in runs
+            if external_trigger in (None, run.external_trigger)
+            and not (no_backfills and run.is_backfill)
+            and (not since or (run.logical_date and run.logical_date >= since))
+        ]
 
-    def refresh_from_db(self) -> None:
+    @staticmethod
+    def generate_run_id(run_type: RunType | str, execution_date: datetime) -> str:
+        return run_id_for(run_type, plain_utc(execution_date))
+
+    def refresh_from_db(self, session: object = None) -> None:
         (record,) = ask(FindRuns(dag_id=self.dag_id, run_ids=(self.run_id,)))
         self.__dict__ = vars(DagRun(record, self.dag))
 
@@ -127,7 +153,9 @@ class DagRun:
     def get_state(self) -> RunState:
         return self.state
 
-    def get_previous_dagrun(self, state: RunState | str | None = None) -> "DagRun | None":
+    def get_previous_dagrun(
+        self, state: RunState | str | None = None, session: object = None
+    ) -> "DagRun | None":
         """The run with the nearest earlier logical date."""
         found = ask(
             FindRuns(
@@ -140,12 +168,16 @@ class DagRun:
         return DagRun(found[0], self.dag) if found else None
 
     def get_task_instances(
-        self, state: TaskState | str | Iterable[TaskState | str | None] | None = None
+        self,
+        state: TaskState | str | Iterable[TaskState | str | None] | None = None,
+        session: object = None,
     ) -> list[TaskInstance]:
         states = as_list(state)
         return [ti for ti in self._instances(None) if not states or ti.state in states]
 
-    def get_task_instance(self, task_id: str, *, map_index: int = UNMAPPED) -> TaskInstance | None:
+    def get_task_instance(
+        self, task_id: str, session: object = None, *, map_index: int = UNMAPPED
+    ) -> TaskInstance | None:
         return next((ti for ti in self._instances((task_id,)) if ti.map_index == map_index), None)
 
     def _instances(self, task_ids: tuple[str, ...] | None) -> list[TaskInstance]:

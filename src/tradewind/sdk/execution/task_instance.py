@@ -24,6 +24,7 @@ from tradewind.sdk import xcoms
 from tradewind.sdk.context import Context, get_current_context
 from tradewind.sdk.exceptions import AirflowException
 from tradewind.sdk.execution.census import Census, own_run_id
+from tradewind.sdk.timezone import convert_to_utc
 from tradewind.sdk.xcoms import RETURN_KEY
 
 if TYPE_CHECKING:
@@ -42,6 +43,16 @@ class TaskInstanceKey(NamedTuple):
     run_id: str
     try_number: int = 1
     map_index: int = UNMAPPED
+
+
+class _OfTask:
+    """The task's attribute of the same name, or None for a task of another DAG."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, ti: "TaskInstance | None", owner: type) -> Any:
+        return getattr(ti.task, self._name) if ti and ti.task else None
 
 
 class TaskInstance(Census):
@@ -171,28 +182,52 @@ class TaskInstance(Census):
     def operator(self) -> str | None:
         return self.task.task_type if self.task else None
 
-    @property
-    def pool(self) -> str | None:
-        return self.task.pool if self.task else None
-
-    @property
-    def queue(self) -> str | None:
-        return self.task.queue if self.task else None
+    operator_name = _OfTask()
+    task_display_name = _OfTask()
+    pool = _OfTask()
+    pool_slots = _OfTask()
+    queue = _OfTask()
+    executor_config = _OfTask()
+    run_as_user = _OfTask()
 
     @property
     def previous_ti(self) -> "TaskInstance | None":
         return self.get_previous_ti()
 
-    def get_dagrun(self) -> "DagRun":
+    @property
+    def previous_ti_success(self) -> "TaskInstance | None":
+        return self.get_previous_ti(RunState.SUCCESS)
+
+    @property
+    def previous_start_date_success(self) -> DateTime | None:
+        return self.get_previous_start_date(RunState.SUCCESS)
+
+    def get_dagrun(self, session: object = None) -> "DagRun":
         return self.dag_run
 
-    def get_previous_dagrun(self, state: RunState | str | None = None) -> "DagRun | None":
+    def get_previous_dagrun(
+        self, state: RunState | str | None = None, session: object = None
+    ) -> "DagRun | None":
         return self.dag_run.get_previous_dagrun(state)
 
-    def get_previous_ti(self, state: RunState | str | None = None) -> "TaskInstance | None":
+    def get_previous_ti(
+        self, state: RunState | str | None = None, session: object = None
+    ) -> "TaskInstance | None":
         """This task in the previous run, or in the latest earlier run that is in `state`."""
         run = self.get_previous_dagrun(state)
         return run.get_task_instance(self.task_id, map_index=self.map_index) if run else None
+
+    def get_previous_execution_date(
+        self, state: RunState | str | None = None, session: object = None
+    ) -> DateTime | None:
+        previous = self.get_previous_ti(state)
+        return previous.logical_date if previous else None
+
+    def get_previous_start_date(
+        self, state: RunState | str | None = None, session: object = None
+    ) -> DateTime | None:
+        previous = self.get_previous_ti(state)
+        return convert_to_utc(previous.start_date) if previous else None
 
     def get_first_reschedule_date(self, context: Context) -> datetime | None:
         """When the first poke of this try began, if the task has been rescheduled since."""
@@ -271,7 +306,14 @@ class TaskInstance(Census):
             log.info("Skipping %s.", ", ".join(task_ids))
             self.skips.update(task_ids)
 
-    def xcom_push(self, key: str, value: Any) -> None:
+    def xcom_push(
+        self, key: str, value: Any, execution_date: datetime | None = None, session: object = None
+    ) -> None:
+        if execution_date and convert_to_utc(execution_date) != self.logical_date:
+            raise AirflowException(
+                f"An XCom belongs to its run, so {key!r} cannot be pushed for {execution_date}. "
+                "Remove execution_date, and pull with include_prior_dates=True."
+            )
         data = xcoms.pack(key, value, self)
         ask(
             SetXCom(
@@ -290,6 +332,7 @@ class TaskInstance(Census):
         dag_id: str | None = None,
         key: str | None = RETURN_KEY,
         include_prior_dates: bool = False,
+        session: object = None,
         *,
         map_indexes: int | Iterable[int] | None = None,
         default: Any = None,
