@@ -4,6 +4,7 @@ import pytest
 from support.home import database_url, home, sqlite_home  # noqa: F401
 from support.pgbouncer import pooled_url  # noqa: F401
 from support.postgres import postgres  # noqa: F401
+from support.proxy import proxy  # noqa: F401
 
 # Cloud SDKs must not go looking for a metadata server.
 os.environ.update(AWS_EC2_METADATA_DISABLED="true", NO_GCE_CHECK="true", DO_NOT_TRACK="1")

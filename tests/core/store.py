@@ -63,7 +63,7 @@ class FakeStore:
         self.cleared_xcoms += changes.cleared_xcoms
         self.attempts |= {attempt.id: replace(attempt) for attempt in changes.attempts}
         for (event, dag_id), taker in self.deliveries.items():
-            self.deliveries[event, dag_id] = taker or changes.takers.get(dag_id)
+            self.deliveries[event, dag_id] = taker or changes.takers.get(dag_id, [None])[0]
         self.events |= {event.id: event for event in changes.asset_events}
         self.deliveries |= dict.fromkeys(changes.deliveries)
         self.replies |= changes.replies

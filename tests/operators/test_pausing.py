@@ -48,6 +48,9 @@ def test_a_function_that_keeps_nothing_is_poked_in_a_new_process(bench, before, 
         ("", "lambda seen: seen.append(1) or len(seen) > 2", "op_kwargs={'seen': []}"),
         ("class K: n = 0\ndef f():\n    K.n += 1\n    return K.n > 2", "f", ""),
         ("def f():\n    f.n = getattr(f, 'n', 0) + 1\n    return f.n > 2", "f", ""),
+        ("def f(task):\n    task._n = getattr(task, '_n', 0) + 1\n    return task._n > 2", "f", ""),
+        ("", "lambda params: 'n' in params or params.update(n=1)", ""),
+        ("", "lambda dag_run: 'n' in dag_run.conf or dag_run.conf.update(n=1)", ""),
         ("", "lambda: 'SEEN' in os.environ or os.environ.update(SEEN='1')", ""),
         (
             "def mark(context): context['task'].op_args = [[]]",
@@ -118,3 +121,21 @@ with DAG("d"):
     dag = dag_of(bench, body)
     assert bench.run(dag, "t", handoff=bench.defer_and_wait(dag, "t")).outcome == outcome
     assert bench.xcoms["t", -1, "rows"] == b"3"
+
+
+@pytest.mark.parametrize(
+    ("template", "outcome"), [("ds", "rescheduled"), ("macros.time.time_ns()", "success")]
+)
+def test_a_sensor_whose_templates_vary_goes_on_in_one_process(bench, template, outcome):
+    function = "lambda _, ti: ti.xcom_push('n', n := (ti.xcom_pull(key='n') or 0) + 1) or n > 3"
+    dag = sensing(bench, "", function, f"op_args=['{{{{ {template} }}}}']")
+    paused = bench.conclude(dag, "t").result
+    assert bench.run(dag, "t", handoff=paused.handoff).outcome == outcome
+
+
+def test_the_wait_for_a_slot_does_not_count_against_execution_timeout(bench):
+    dag = sensing(bench, "", "lambda: datetime.now(UTC).hour > 12", "execution_timeout=60")
+    with time_machine.travel(NOW, tick=False) as clock:
+        paused = bench.conclude(dag, "t").result
+        clock.shift(timedelta(hours=2))
+        assert bench.run(dag, "t", handoff=paused.handoff, start_date=NOW).outcome == "success"

@@ -199,3 +199,29 @@ def test_a_mended_timetable_goes_on_from_its_last_run(sqlite_home):
     home.write(WORKDAYS.replace("start.day == 13", "start.day == 12"))
     wait_for(lambda: len(home.runs()) == 3)
     assert home.runs()[-1].record.run_after == datetime(2024, 3, 12, tzinfo=UTC)
+
+
+def test_a_run_gets_no_event_of_an_asset_that_its_dag_has_ceased_to_wait_for(home):
+    source = """
+        with DAG("d", schedule=SCHEDULE):
+            @task
+            def t(triggering_asset_events):
+                note("got", assets=[asset.name for asset in triggering_asset_events])
+
+            t()
+    """
+    home.write(source.replace("SCHEDULE", "[Asset('a'), Asset('b')]"))
+    home.call("db", "migrate")
+    home.call("assets", "emit", "a")
+    home.write(source.replace("SCHEDULE", "Asset('c') | Asset.ref(name='typo')"))
+    home.call("assets", "emit", "c")
+    home.start()
+
+    assert home.await_note("got")["assets"] == ["c"]
+    assert home.rows("dags", "list")[0]["schedule"] == "c | typo"
+    assert "d waits for 'typo', but no DAG defines" in home.call("assets", "list").stderr
+
+
+def test_a_name_that_stands_for_two_assets_is_refused(sqlite_home):
+    sqlite_home.write("d = DAG('d', schedule=Asset('fx') | Asset(name='fx', uri='s3://b/fx'))")
+    assert "several assets" in sqlite_home.refusal("assets", "emit", "fx")

@@ -158,7 +158,9 @@ def test_a_person_answers_from_the_command_line(home):
             def use(answer):
                 note("answer", answer=answer | {"responded_at": None})
             use(HITLOperator(task_id="ask", subject="For {{ run_id }}?", **form).output)
-            ApprovalOperator(task_id="approve", subject="Go?") >> EmptyOperator(task_id="go")
+            go = EmptyOperator(task_id="go")
+            patient = {"execution_timeout": 1, "response_timeout": timedelta(hours=1)}
+            ApprovalOperator(task_id="approve", subject="?", **patient) >> go
             soon = {"subject": "?", "response_timeout": timedelta(seconds=0.1)}
             branch = HITLBranchOperator(task_id="branch", options=["x", "y"], defaults="y", **soon)
             branch >> [EmptyOperator(task_id="x"), EmptyOperator(task_id="y")]
@@ -184,9 +186,30 @@ def test_a_person_answers_from_the_command_line(home):
     assert "Only cfo" in home.refusal(*answer("boss"))
     home.call(*answer("ask", "-c", " b", "--params", json.dumps({"limit": 9})))
     assert "not waiting" in home.refusal(*answer("ask", "-c", "A"))
+    assert "Give --choose" in home.refusal(*answer("approve"))
     home.call(*answer("approve", "-c", "Reject"))
 
     run.await_state("go", "skipped")
     given = home.await_note("answer")["answer"]
     assert (given["chosen_options"], given["params_input"]) == (["B"], {"limit": 9})
     assert given["responded_by_user"]["name"] == getpass.getuser()
+
+
+def test_on_rule_set_2_the_timeout_of_a_rescheduling_sensor_runs_on_through_retries(home):
+    home.write("""
+        class Flaky(BaseSensorOperator):
+            def poke(self, context):
+                if context["ti"].try_number == 1:
+                    raise ConnectionError
+                note(context["dag"].dag_id)
+                return False
+
+        for rules in (2, 3):
+            with DAG(f"d{rules}", schedule=None, airflow_rules=rules):
+                retries = {"retries": 1, "retry_delay": 2}
+                Flaky(task_id="t", mode="reschedule", poke_interval=1, timeout=1.9, **retries)
+    """)
+    home.start()
+    runs = [home.trigger(dag_id) for dag_id in ("d2", "d3")]
+    assert [run.await_end() for run in runs] == ["failed"] * 2
+    assert 1 == len(home.notes("d2")) < len(home.notes("d3"))

@@ -57,6 +57,12 @@ TRIGGERS = """
                 except asyncio.CancelledError:
                     pass
 
+    class Threads(Gate):
+        async def misbehave(self):
+            hangs = self.gate == "bad"
+            calls = [asyncio.to_thread(time.sleep, 600 * hangs) for _ in range(1 + 80 * hangs)]
+            await asyncio.gather(*calls)
+
     class Waits(BaseOperator):
         def __init__(self, kind=Gate, wait=None, **kwargs):
             super().__init__(**kwargs)
@@ -79,6 +85,7 @@ def prepare(home, tasks):
 
 def test_triggers_share_a_process_hold_no_slot_and_write_to_their_own_logs(home):
     home.configure("core", parallelism=1)
+    home.call("db", "migrate")
     home.call("variables", "set", "colour", "teal")
     _, run = prepare(home, "Waits(task_id='a'), Waits(task_id='b')")
     a, b = home.await_note("a begins"), home.await_note("b begins")
@@ -190,3 +197,12 @@ def test_a_new_wait_gets_the_triggers_module_as_it_is_now(sqlite_home):
     home.await_note("a begins anew")
     home.open("a")
     assert (first.await_end(), second.await_end()) == ("success", "success")
+
+
+def test_threads_that_hang_hold_up_no_other_trigger(sqlite_home):
+    sqlite_home.open("good")
+    tasks = "Waits(task_id='bad', kind=Threads, wait=1) >> "
+    _, run = prepare(
+        sqlite_home, tasks + "Waits(task_id='good', kind=Threads, trigger_rule='all_done')"
+    )
+    run.await_state("good", "success")

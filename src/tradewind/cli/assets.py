@@ -15,7 +15,7 @@ _ASSET = "The asset's name or URI."
 
 @app.command("list")
 def list_assets(output: Output = Format.TABLE) -> None:
-    """List the assets that DAG files name."""
+    """List the assets, and the DAGs that wait for each."""
     from tradewind.operations import assets
 
     rows = [

@@ -15,6 +15,7 @@ from tradewind.model.states import RunState
 
 if TYPE_CHECKING:
     from tradewind.model.records import RunRecord
+    from tradewind.model.spec import DagSpec
     from tradewind.store.dags import StoredDag
     from tradewind.store.database import Database
 
@@ -270,14 +271,13 @@ def _only(rows: list[Row], columns: list[str]) -> list[Row]:
 
 
 def _dag_row(dag: "StoredDag") -> Row:
-    from tradewind.timetables import timetable_for
 
     return {
         "dag_id": dag.record.dag_id,
         "fileloc": dag.spec.fileloc,
         "owners": sorted({task.owner for task in dag.spec.tasks}),
         "is_paused": dag.record.is_paused,
-        "schedule": timetable_for(dag.spec.schedule).summary,
+        "schedule": _schedule_of(dag.spec),
         "airflow_rules": dag.spec.rules,
         "next_run_after": dag.record.next_run_after or "",
     }
@@ -302,3 +302,12 @@ def _run_row(run: "RunRecord", output: Format) -> Row:
         "data_interval_end": run.data_interval_end,
         "run_type": run.run_type,
     }
+
+
+def _schedule_of(spec: "DagSpec") -> str:
+    from tradewind.timetables import timetable_for
+
+    by_time = timetable_for(spec.schedule).summary
+    if not spec.awaits:
+        return by_time
+    return str(spec.awaits) if by_time == "None" else f"{by_time}, or {spec.awaits}"

@@ -101,6 +101,9 @@ DEFAULT_EXECUTION_TIMEOUT = Setting(
 DEFAULT_DEFERRABLE = Setting(
     "operators", "default_deferrable", boolean, "False",
     "The default of an operator's `deferrable`.")
+ALLOW_ILLEGAL_ARGUMENTS = Setting(
+    "operators", "allow_illegal_arguments", boolean, "False",
+    "Whether an argument that an operator does not know is a warning, not an import error.")
 DEFAULT_SENSOR_TIMEOUT = Setting(
     "sensors", "default_timeout", seconds, "604800",
     "The default of a sensor's `timeout`.")

@@ -56,7 +56,7 @@ def order_run(world: World, dag: Dag) -> None:
 def hand_over(world: World, dag: Dag, run: RunRecord) -> None:
     """Called on the answer to a question, when every delivery so far has been written."""
     dag.heard = Heard()
-    world.changes.takers[run.dag_id] = run.id
+    world.changes.takers[run.dag_id] = run.id, dag.listens_for
 
 
 def _event(world: World, emission: Emission, source: Task | None) -> AssetEventRecord:

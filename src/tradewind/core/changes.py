@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from tradewind.model.assets import AssetEventRecord
+from tradewind.model.assets import AssetEventRecord, AssetKey
 from tradewind.model.records import AttemptRecord, DagRecord, Pool, RunRecord, TaskKey, TaskRecord
 
 
@@ -19,7 +19,8 @@ class Changes:
     attempts: list[AttemptRecord] = field(default_factory=list)
     asset_events: list[AssetEventRecord] = field(default_factory=list)
     deliveries: list[tuple[int, str]] = field(default_factory=list)  # of an event, to a DAG
-    takers: dict[str, int] = field(default_factory=dict)  # by DAG: the run that takes its events
+    # By DAG: the run that takes the events which wait for it, and what it now listens for.
+    takers: dict[str, tuple[int, set[AssetKey]]] = field(default_factory=dict)
     replies: dict[str, str | None] = field(default_factory=dict)  # by key: a refusal, or None
     notices: list[str] = field(default_factory=list)  # for the scheduler's log
 

@@ -26,13 +26,14 @@ def foretold(spec: DagSpec, timetable: Timetable) -> DagSpec:
     stored = ask(GetDag(dag_id=spec.dag_id))
     last = stored.record.last_interval if stored else None
     upcoming: list[RunTimes | None] = []
-    error = None
+    error, began = None, datetime.now(UTC)
     try:
         for times in _runs_after(last, timetable, spec):
             upcoming.append(times)  # one by one, to keep those from before an error
     except Exception as raised:
         error = f"{type(timetable).__name__} raised {tracebacks.summary(raised)}"
-    return replace(spec, schedule=Custom(schedule.summary, last, tuple(upcoming), error))
+    due = sum(bool(times and times.run_after <= began) for times in upcoming)
+    return replace(spec, schedule=Custom(schedule.summary, last, tuple(upcoming), error, due))
 
 
 def _runs_after(

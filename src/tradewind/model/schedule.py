@@ -112,6 +112,7 @@ class Custom(Struct, frozen=True, tag=True):
     after: Interval | None = None  # the last scheduled run at that time
     upcoming: tuple[RunTimes | None, ...] = ()  # in order; None where it has no more
     error: str | None = None  # what it raised in place of a further answer
+    due: int = 0  # how many of `upcoming` were due already
 
     def successors(self) -> dict[Interval | None, RunTimes | None]:
         before = [self.after, *(times.interval for times in self.upcoming if times)]

@@ -1,5 +1,6 @@
 """Assets and their events."""
 
+import logging
 from typing import Any, NamedTuple
 
 from tradewind.model.assets import AssetEventRecord, AssetKey, AssetSpec, Emission, keys_of
@@ -12,6 +13,8 @@ from tradewind.sdk.assets import extra_as_json
 from tradewind.store import assets
 from tradewind.store.database import Database
 
+log = logging.getLogger(__name__)
+
 
 class Listed(NamedTuple):
     asset: AssetSpec
@@ -19,25 +22,34 @@ class Listed(NamedTuple):
 
 
 def listed(database: Database) -> list[Listed]:
-    folder.catch_up(database)
+    known = _known(database)
     listeners: dict[AssetKey, set[str]] = {}
     for dag in dags.listed(database):
         for key in dag.spec.awaits.keys() if dag.spec.awaits else ():
             listeners.setdefault(key, set()).add(dag.spec.dag_id)
-    with database.read() as connection:
-        declared = assets.declared(connection)
     found = []
-    for asset in declared:
+    for asset in known:
         keys = keys_of(asset.name, asset.uri, None)
         found.append(Listed(asset, sorted({d for key in keys for d in listeners.get(key, ())})))
+    named = {key for asset in known for key in keys_of(asset.name, asset.uri, None)}
+    for key, dag_ids in listeners.items():
+        if key.by != "alias" and key not in named:
+            waiting = ", ".join(sorted(dag_ids))
+            log.warning("%s waits for %r, but no DAG defines such an asset.", waiting, key.value)
     return found
 
 
 def events(database: Database, name_or_uri: str | None, limit: int) -> list[AssetEventRecord]:
     """Newest first, with those of test runs."""
-    key = AssetKey("uri", _find(database, name_or_uri).uri) if name_or_uri else None
-    with database.read() as connection:
-        return assets.events(connection, FindAssetEvents(key=key, ascending=False, limit=limit))
+
+    def of(key: AssetKey | None) -> list[AssetEventRecord]:
+        with database.read() as connection:
+            return assets.events(connection, FindAssetEvents(key=key, ascending=False, limit=limit))
+
+    if not name_or_uri:
+        return of(None)
+    through_alias = of(AssetKey("alias", name_or_uri.strip()))
+    return through_alias or of(AssetKey("uri", _find(database, name_or_uri).uri))
 
 
 def emit(database: Database, name_or_uri: str, extra: dict[str, Any]) -> AssetSpec:
@@ -51,13 +63,26 @@ def emit(database: Database, name_or_uri: str, extra: dict[str, Any]) -> AssetSp
     return asset
 
 
-def _find(database: Database, name_or_uri: str) -> AssetSpec:
+def _known(database: Database) -> list[AssetSpec]:
     folder.catch_up(database)
     with database.read() as connection:
-        known = {key: each for each in assets.declared(connection) for key in (each.name, each.uri)}
-    if (wanted := name_or_uri.strip()) not in known:
+        found = *assets.born_of_aliases(connection), *assets.declared(connection)
+    return sorted({each.uri: each for each in found}.values(), key=lambda each: each.name)
+
+
+def _find(database: Database, name_or_uri: str) -> AssetSpec:
+    known, wanted = _known(database), name_or_uri.strip()
+    found = [each for each in known if wanted in (each.name, each.uri)]
+    if len(found) > 1:
+        uris = " and ".join(each.uri for each in found)
         raise TradewindError(
-            f"No DAG names an asset {wanted!r}.{did_you_mean(wanted, known)} "
+            f"{wanted!r} stands for several assets, with the URIs {uris}. Give a URI that is no "
+            "other's name, or have the DAG files agree on one asset."
+        )
+    if not found:
+        names = {key for each in known for key in (each.name, each.uri)}
+        raise TradewindError(
+            f"There is no asset {wanted!r}.{did_you_mean(wanted, names)} "
             "See `tradewind assets list`."
         )
-    return known[wanted]
+    return found[0]

@@ -8,7 +8,7 @@ from typing import Any
 from tradewind.model.errors import TradewindError
 from tradewind.model.prompts import Person, Prompt, Response
 from tradewind.model.records import TaskRecord
-from tradewind.sdk.params import InvalidConf, check_conf
+from tradewind.sdk.params import faults_in
 from tradewind.store import prompts
 from tradewind.store.database import Database
 from tradewind.store.prompts import OpenPrompt
@@ -22,7 +22,6 @@ def listed(database: Database) -> list[OpenPrompt]:
 def answer(
     database: Database, task: TaskRecord, chosen: Sequence[str], params: dict[str, Any], by: str
 ) -> Response:
-    """With nothing chosen, the prompt's defaults are."""
     closed = TradewindError(
         f"Task {task.task_id!r} is not waiting for an answer. See `tradewind prompts list`."
     )
@@ -31,7 +30,10 @@ def answer(
     if prompt.assigned and not any(by in (each.id, each.name) for each in prompt.assigned):
         names = " or ".join(person.name for person in prompt.assigned)
         raise TradewindError(f"Only {names} may answer this, and you are {by}.")
-    options = tuple(dict.fromkeys(_as_offered(prompt, each) for each in chosen)) or prompt.defaults
+    options = tuple(dict.fromkeys(_as_offered(prompt, each) for each in chosen))
+    if not options and len(prompt.options) > 1:  # not the defaults: an answer cannot be taken back
+        raise TradewindError(f"Give --choose, with one of: {', '.join(prompt.options)}.")
+    options = options or prompt.options
     if fault := prompt.fault_in(options):
         raise TradewindError(fault)
     filled_in = json.dumps(_filled_in(prompt, params))
@@ -52,8 +54,6 @@ def _filled_in(prompt: Prompt, given: dict[str, Any]) -> dict[str, Any]:
     if strays := given.keys() - form.keys():
         fields = ", ".join(form) or "none"
         raise TradewindError(f"The form has no field {min(strays)!r}. Its fields are: {fields}.")
-    try:
-        check_conf(prompt.params, given)
-    except InvalidConf as error:
-        raise TradewindError(f"The form is not filled in as it must be. {error}") from None
+    if faults := faults_in(prompt.params, given):
+        raise TradewindError(f"The form is not filled in as it must be: {faults}. See --params.")
     return {name: given.get(name, field.get("value")) for name, field in form.items()}

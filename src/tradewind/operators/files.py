@@ -123,7 +123,7 @@ class FileSensor(DeferrableSensor):
 
 def _find(pattern: str, recursive: bool) -> str | None:
     for path in iglob(pattern, recursive=recursive):  # noqa: PTH207
-        if Path(path).is_file() or any(files for _, _, files in os.walk(path)):
+        if os.path.isfile(path) or any(files for _, _, files in os.walk(path)):  # noqa: PTH113
             return path
     return None
 

@@ -44,6 +44,7 @@ class HITLOperator(BaseOperator):
     """Asks a person to choose among `options`, and to fill in `params`. The answer is its XCom."""
 
     template_fields: Collection[str] = ("subject", "body")
+    _waits_off_the_clock = True  # `execution_timeout` does not run while a person thinks
 
     def __init__(
         self,

@@ -2,10 +2,13 @@
 
 import asyncio
 import contextvars
+import logging
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
+
+from tradewind.protocol.runtime import RequestFailed
 
 Q = TypeVar("Q")
 A = TypeVar("A")
@@ -13,6 +16,7 @@ A = TypeVar("A")
 _TIME_TO_GATHER = 0.2  # newcomers, who are asked about without waiting for the next round
 _SHORTEST_INTERVAL = 0.05
 
+log = logging.getLogger(__name__)
 _under_way: dict[Hashable, "_Rounds"] = {}
 
 
@@ -45,9 +49,8 @@ class _Rounds:
 
     async def _run(self) -> None:
         loop = asyncio.get_running_loop()
-        thread = ThreadPoolExecutor(
-            1
-        )  # its own, so that a look which hangs holds up no other group
+        # Its own, so that a look which hangs holds up no other group.
+        thread = ThreadPoolExecutor(1)
         try:
             while True:
                 next_round = loop.time() + self._interval
@@ -71,10 +74,19 @@ class _Rounds:
         if not (askers := [asker for asker in askers if not asker.done()]):
             return
         questions = [self.waiting[asker] for asker in askers]
-        try:
-            answers = await asyncio.wrap_future(thread.submit(self._look, questions))
-        except Exception as error:
-            answers = [error] * len(askers)
+        answers = await asyncio.wrap_future(thread.submit(self._answers_to, questions))
         for asker, answer in zip(askers, answers, strict=True):
             if answer is not None and not asker.done():
                 (asker.set_exception if isinstance(answer, Exception) else asker.set_result)(answer)
+
+    def _answers_to(self, questions: list[Any]) -> Sequence[Any]:
+        try:
+            return self._look(questions)
+        except RequestFailed as error:
+            log.warning("%d waits go on, but could not be looked at: %s", len(questions), error)
+            return [None] * len(questions)
+        except Exception as error:
+            if len(questions) == 1:
+                return [error]
+        middle = len(questions) // 2  # so that only the question at fault gets the error
+        return [*self._answers_to(questions[:middle]), *self._answers_to(questions[middle:])]

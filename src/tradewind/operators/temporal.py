@@ -88,6 +88,11 @@ class TimeSensor(_MomentSensor):
 
     def __init__(self, *, target_time: dt.time, **kwargs: Any) -> None:
         super().__init__(**kwargs)
+        if not isinstance(target_time, dt.time):
+            raise TypeError(
+                f"target_time of sensor {self.task_id!r} must be a time of day, such as "
+                f"datetime.time(6, 0), not {target_time!r}."
+            )
         self.target_time = target_time
 
     def _next_sign(self, context: Context) -> dt.datetime:

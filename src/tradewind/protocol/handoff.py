@@ -13,7 +13,7 @@ class Handoff(Struct, frozen=True, kw_only=True, omit_defaults=True):
     trigger_kwargs: bytes = b"{}"
     method_name: str
     method_kwargs: bytes = b"{}"
-    wait_until: datetime | None = None  # by the timeout of `defer`
+    wait_until: datetime | None = None  # by the timeout of `defer`, or the end of a pause
     run_until: datetime | None = None  # by the task's `execution_timeout`
     # The task's author sees one unbroken `execute`, so nothing that goes before it is repeated.
     is_unseen: bool = False
@@ -27,6 +27,13 @@ class Handoff(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def deadline(self) -> datetime | None:
         return min(filter(None, (self.wait_until, self.run_until)), default=None)
+
+    def run_until_as_of(self, now: datetime) -> datetime | None:
+        """A task that seems to be running all along must not time out while it waits for a slot."""
+        woken, limit = self.wait_until, self.run_until
+        if self.is_unseen and woken and limit and woken < min(limit, now):
+            return limit + (now - woken)
+        return limit
 
     def expired(self) -> "Handoff":
         return msgspec.structs.replace(self, timed_out=self.deadline == self.wait_until)

@@ -113,6 +113,11 @@ class FindTasks(Request[list[TaskRecord]], frozen=True, kw_only=True):
     task_ids: tuple[str, ...] | None = None
 
 
+class GetStartOfTry(Request[datetime | None], frozen=True, kw_only=True):
+    task: TaskKey
+    try_number: int
+
+
 class StateRow(Struct, frozen=True):
     run_id: str
     task_id: str | None  # None for the run itself

@@ -42,6 +42,14 @@ class Snapshot:
         )
 
 
+def texts_in(value: object) -> Iterator[str]:
+    if type(value) is str:
+        yield value
+    elif type(value) in (list, tuple, dict):
+        for part in gc.get_referents(value):
+            yield from texts_in(part)
+
+
 def _parts_of(value: object) -> Iterable[object]:
     kind = type(value)  # not `isinstance`, which would make a lazy proxy do its work
     if issubclass(kind, _INERT) or kind.__module__.startswith("tradewind."):

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
+from tradewind.config import settings
 from tradewind.model.errors import did_you_mean
 from tradewind.model.spec import DEFAULT_POOL
 from tradewind.model.states import TriggerRule
@@ -191,9 +192,7 @@ def keywords_of(method: Callable[..., Any]) -> list[str]:
 
 def _allows_unknown_arguments() -> bool:
     """Airflow 1.10 only warned of them, and Airflow 2 has this setting to do the same."""
-    from tradewind.sdk.configuration import conf  # which few DAGs need
-
-    return bool(conf.getboolean("operators", "allow_illegal_arguments", fallback=False))
+    return settings.ALLOW_ILLEGAL_ARGUMENTS.get()
 
 
 def unknown_argument(operator_class: type, task_id: str, name: str) -> TypeError:

@@ -121,16 +121,19 @@ class ParamsDict(MutableMapping[str, Any]):
 
 def check_conf(params_json: str, conf: Mapping[str, Any]) -> None:
     """Refuse a run's `conf` if it breaks the DAG's Params, given as `DagSpec.params`."""
-    faults = [
+    if faults := faults_in(params_json, conf):
+        raise InvalidConf(
+            f"The conf does not suit the DAG's params ({faults}). "
+            "Correct the conf, or change the Param in the DAG file."
+        )
+
+
+def faults_in(params_json: str, conf: Mapping[str, Any]) -> str:
+    return "; ".join(
         f"param {name!r}: {fault}"
         for name, param in json.loads(params_json).items()
         if (fault := _fault(conf.get(name, param.get("value", NOTSET)), param["schema"]))
-    ]
-    if faults:
-        raise InvalidConf(
-            f"The conf does not suit the DAG's params ({'; '.join(faults)}). "
-            "Correct the conf, or change the Param in the DAG file."
-        )
+    )
 
 
 def _fault(value: Any, schema: Mapping[str, Any]) -> str | None:

@@ -2,6 +2,7 @@
 
 import random
 import time
+import zlib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -9,6 +10,8 @@ from functools import cached_property
 from typing import Any
 
 from tradewind.config import settings
+from tradewind.protocol.requests import GetStartOfTry
+from tradewind.protocol.runtime import ask
 from tradewind.sdk import timezone
 from tradewind.sdk.context import Context
 from tradewind.sdk.exceptions import (
@@ -20,7 +23,7 @@ from tradewind.sdk.exceptions import (
     AirflowTaskTimeout,
     TaskDeferralTimeout,
 )
-from tradewind.sdk.memory import Snapshot
+from tradewind.sdk.memory import Snapshot, texts_in
 from tradewind.sdk.operator import BaseOperator
 from tradewind.sdk.options import duration
 from tradewind.sdk.pausing import TaskPaused, may_pause
@@ -28,6 +31,7 @@ from tradewind.sdk.triggers import BaseTrigger
 
 _MODES = ("poke", "reschedule")
 _MOST_DOUBLINGS = 40
+_DIGESTS = 2**16  # enough to notice a change, and too few to give a password away
 
 
 @dataclass
@@ -87,6 +91,11 @@ class BaseSensorOperator(BaseOperator):
     def reschedule(self) -> bool:
         return self.mode == "reschedule"
 
+    @property
+    def _waits_off_the_clock(self) -> bool:
+        """Each poke then gets the whole of `execution_timeout`."""
+        return self.reschedule
+
     def poke(self, context: Context) -> bool | PokeReturnValue:
         """Whether the wait is over."""
         raise NotImplementedError(f"{self.task_type} must define poke(self, context).")
@@ -95,6 +104,8 @@ class BaseSensorOperator(BaseOperator):
         pauses = self.reschedule or self._may_pause(context)
         ti = context.get("ti") if pauses else None
         started, pokes = (ti.start_date, ti.reschedules) if ti else (timezone.utcnow(), 0)
+        if ti and self.reschedule:
+            started = self.__start_of_first_try(ti) or started
         while not (answer := self._poke_once(context)):
             waited = (timezone.utcnow() - started).total_seconds()
             if waited > self.timeout:
@@ -123,18 +134,23 @@ class BaseSensorOperator(BaseOperator):
 
     def _prepare_attempt(self, context: Context) -> None:
         if self._may_pause(context) and not self.reschedule:
-            self.__memory = self.__snapshot()
+            self.__ours = {"_log", *vars(self)}
+            self.__memory = self.__snapshot(context)
 
-    def _go_on(self, context: Context, fields: Mapping[str, Any]) -> Any:
+    def _go_on(self, context: Context, fields: Mapping[str, Any], digest: int = 0) -> Any:
         vars(self).update(fields)
-        self._prepare_attempt(context)
+        if self.reschedule or digest == self.__digest():
+            self._prepare_attempt(context)
+        else:
+            self.log.info("This sensor keeps its slot from now on, as its templates vary.")
+            self.__memory = None
         return BaseSensorOperator.execute(self, context)
 
     def _may_pause(self, context: Context) -> bool:
         return self._remembers_nothing and may_pause(self, context, "execute", "poke")
 
     def _wait(self, context: Context, next_poke: datetime, started: datetime) -> None:
-        if self.__memory and not self.__memory.matches(self.__snapshot()):
+        if self.__memory and not self.__memory.matches(self.__snapshot(context)):
             self.log.info("This sensor keeps its slot, as it has left something in memory.")
             self.__memory = None
         if self.__memory or (self.reschedule and self._may_pause(context)):
@@ -147,7 +163,10 @@ class BaseSensorOperator(BaseOperator):
         self, sign: datetime | BaseTrigger | None, next_poke: datetime, last_poke: datetime
     ) -> None:
         fields = () if self.reschedule else self._fixed_fields
-        kwargs = {"fields": {name: getattr(self, name) for name in fields}}
+        kwargs = {
+            "fields": {name: getattr(self, name) for name in fields},
+            "digest": self.__digest(),
+        }
         if isinstance(sign, BaseTrigger):
             raise TaskPaused("_go_on", kwargs, until=last_poke, hint=sign)
         until = min(sign, last_poke) if sign else next_poke
@@ -155,20 +174,33 @@ class BaseSensorOperator(BaseOperator):
             raise AirflowRescheduleException(until)
         raise TaskPaused("_go_on", kwargs, until=until)
 
+    def __start_of_first_try(self, ti: Any) -> datetime | None:
+        """On Airflow 2, the timeout of a sensor that reschedules runs on through its retries."""
+        first = ti.max_tries - self.retries + 1
+        if ti.try_number <= first or self.dag.airflow_rules != 2:
+            return None
+        return ask(GetStartOfTry(task=(ti.dag_run.id, ti.task_id, ti.map_index), try_number=first))
+
     def __last_poke(self, started: datetime) -> datetime:
         """A sensor gives up at its first poke after the timeout, and not at the timeout itself."""
         step = 0 if self.exponential_backoff else self.poke_interval
         seconds = (self.timeout // step + 1) * step if step else self.timeout
         return started + timedelta(seconds=seconds)
 
-    def __snapshot(self) -> Snapshot:
-        return Snapshot(
+    def __digest(self) -> int:
+        """Of the rendered text, which may hold a secret and so is not stored itself."""
+        fields = [getattr(self, name) for name in self.template_fields]
+        return zlib.crc32("\0".join(texts_in(fields)).encode(errors="replace")) % _DIGESTS
+
+    def __snapshot(self, context: Context) -> Snapshot:
+        attributes = (
             value
             for name, value in vars(self).items()
-            if not name.startswith("_")
+            if not (name.startswith("_") and (name in self.__ours or "__" in name))
             and not name.endswith("_callback")
             and not isinstance(getattr(type(self), name, None), cached_property)
         )
+        return Snapshot([*attributes, context["params"], context["dag_run"].conf])
 
     @property
     def _fails_softly(self) -> bool:

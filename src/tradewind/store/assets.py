@@ -1,6 +1,6 @@
 """Assets, their events, and the delivery of those to the DAGs that listen."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import msgspec
 import sqlalchemy as sa
@@ -47,6 +47,13 @@ def declared(connection: Connection) -> list[AssetSpec]:
     return list({row.uri: AssetSpec(*row) for row in connection.execute(_ASSETS)}.values())
 
 
+def born_of_aliases(connection: Connection) -> list[AssetSpec]:
+    """Those that tasks have added to an alias, which no DAG file need name."""
+    event = asset_event.c
+    query = sa.select(event.name, event.uri, event.asset_group).where(event.alias.is_not(None))
+    return [AssetSpec(*row) for row in connection.execute(query.distinct())]
+
+
 def find(connection: Connection, key: AssetKey) -> AssetSpec | None:
     row = connection.execute(_ASSETS.where(asset.c[key.by] == key.value)).first()
     return row and AssetSpec(*row)
@@ -67,15 +74,22 @@ def watches(connection: Connection) -> set[Watch]:
 
 def write(connection: Connection, shard: str, changes: Changes) -> None:
     # Takers first: what is delivered in these same changes came after them.
-    for dag_id, run in changes.takers.items():
-        waiting = delivery.update().where(delivery.c.dag_id == dag_id, delivery.c.run.is_(None))
-        connection.execute(waiting.values(run=run))
+    for dag_id, (run, keys) in changes.takers.items():
+        waiting = (delivery.c.dag_id == dag_id) & delivery.c.run.is_(None)
+        wanted = sa.exists().where(asset_event.c.id == delivery.c.event, _is_of(keys))
+        connection.execute(delivery.update().where(waiting, wanted).values(run=run))
+        connection.execute(delivery.delete().where(waiting))  # it has since ceased to listen
     if changes.asset_events:
         rows = [asdict(event) | {"shard": shard} for event in changes.asset_events]
         connection.execute(asset_event.insert(), rows)
     if changes.deliveries:
         rows = [{"event": event, "dag_id": dag_id} for event, dag_id in changes.deliveries]
         connection.execute(delivery.insert(), rows)
+
+
+def _is_of(keys: Collection[AssetKey]) -> sa.ColumnElement[bool]:
+    by = {kind: [key.value for key in keys if key.by == kind] for kind in ("uri", "name", "alias")}
+    return sa.or_(*(asset_event.c[kind].in_(values) for kind, values in by.items()))
 
 
 def heard(connection: Connection, dag_id: str) -> Heard:

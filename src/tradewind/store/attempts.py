@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 from sqlalchemy import Connection
 
 from tradewind.model.events import AttemptEnded, AttemptStarted
-from tradewind.model.records import MAIN_SHARD, AttemptRecord, RunRecord
+from tradewind.model.records import MAIN_SHARD, AttemptRecord, RunRecord, TaskKey
 from tradewind.model.report import Report
 from tradewind.model.states import AttemptKind, AttemptState, Outcome
 from tradewind.protocol.launch import Launch, Result
@@ -152,6 +152,13 @@ def unended(connection: Connection) -> set[int]:
 def unclaimed(connection: Connection, kind: AttemptKind) -> int:
     query = sa.select(sa.func.count()).where(errand.c.shard == MAIN_SHARD, errand.c.kind == kind)
     return connection.execute(query.where(errand.c.stop_at_worker.is_(None))).scalar_one()
+
+
+def start_of_try(connection: Connection, task: TaskKey, try_number: int) -> datetime | None:
+    whose = dict(zip(("run", "task_id", "map_index"), task, strict=True))
+    query = sa.select(sa.func.min(attempt.c.started_at)).filter_by(**whose, try_number=try_number)
+    found: datetime | None = connection.scalar(query)
+    return found
 
 
 def of_run(connection: Connection, run_id: int, kind: AttemptKind) -> list[AttemptRecord]:

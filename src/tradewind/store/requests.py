@@ -12,7 +12,7 @@ from tradewind.model.text import storable
 from tradewind.protocol import requests
 from tradewind.protocol.requests import Reply, Request
 from tradewind.protocol.runtime import RequestFailed
-from tradewind.store import assets, dags, inbox, prompts, runs, state, variables, xcoms
+from tradewind.store import assets, attempts, dags, inbox, prompts, runs, state, variables, xcoms
 from tradewind.store.database import Database
 from tradewind.store.hints import Hint
 
@@ -74,6 +74,8 @@ def _answer(connection: Connection, request: Request[Any]) -> object:
         case requests.FindTasks():
             run = runs.named(connection, request.dag_id, request.run_id)
             return runs.tasks_of(connection, run.id, request.task_ids) if run else []
+        case requests.GetStartOfTry():
+            return attempts.start_of_try(connection, request.task, request.try_number)
         case requests.FindStates():
             return runs.states(connection, request)
         case requests.GetDag():

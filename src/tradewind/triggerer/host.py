@@ -52,6 +52,7 @@ class Host:
         self._pulse = Pulse(self._pulse_file)
         self._reading = self._pulse.read()
         self._files: dict[str, stamps.Stamp] = {}
+        self._is_crowded = False
         self._verdict: tuple[Wait | None, str] | None = None
         self._outbox: asyncio.Queue[object] = asyncio.Queue()
         self._outbox.put_nowait(messages.Hello(str(self._pulse_file), tick / 2))
@@ -67,7 +68,7 @@ class Host:
     @property
     def takes_more(self) -> bool:
         """Not once a module that it has imported has changed. It sees out the waits that it has."""
-        return not self._verdict and not stamps.any_changed(self._files)
+        return not (self._verdict or self._is_crowded or stamps.any_changed(self._files))
 
     @property
     def has_started(self) -> bool:
@@ -125,6 +126,8 @@ class Host:
                 return self._answer(message)
             case messages.Imported(files):
                 self._files = files | self._files
+            case messages.Crowded():
+                self._is_crowded = True
             case messages.Wrote(name, output) if name in self.waits:
                 self._owner.on_output(self.waits[name], output)
             case messages.Ended(name, result):

@@ -5,6 +5,7 @@ import faulthandler
 import os
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import Context
 from functools import partial
@@ -23,9 +24,11 @@ from tradewind.protocol.runtime import use_runtime
 from tradewind.sdk import xcom_backends
 from tradewind.sdk.execution import triggers
 from tradewind.triggerer.link import Link, RoutedOutput
-from tradewind.triggerer.messages import Begin, Cancel, Ended, Hello, Imported
+from tradewind.triggerer.messages import Begin, Cancel, Crowded, Ended, Hello, Imported
 from tradewind.triggerer.pulse import Pulse, PulsingLoop, current_wait
 from tradewind.worker.messages import TIMEOUT_SIGNAL
+
+_MOST_THREADS = 1000
 
 
 class Host:
@@ -74,6 +77,8 @@ class Host:
     def _report(self, name: int, wait: "asyncio.Task[Result]") -> None:
         del self._waits[name]
         self.output.flush_for(name)
+        if threading.active_count() > _MOST_THREADS:
+            self._link.send(Crowded())
         self._link.send(Ended(name, None if wait.cancelled() else wait.result()))
 
 
@@ -87,6 +92,8 @@ def main() -> None:
     faulthandler.register(TIMEOUT_SIGNAL, all_threads=False)
     hello = channel.receive(msgspec.msgpack.Decoder(Hello))
     loop, link = PulsingLoop(Pulse(Path(hello.pulse)), hello.beat), Link(channel)
+    # No limit, so that no trigger's `to_thread` is queued behind another's that hangs.
+    loop.set_default_executor(ThreadPoolExecutor(sys.maxsize))
     host = Host(link, loop)
     sys.stdout = sys.stderr = host.output
     log_to_stderr()

@@ -23,6 +23,7 @@ _BASE_MODULE = "tradewind.triggerer.host_process"
 _TICKS_TO_TIMEOUT = 10
 _TIMEOUTS_WITHOUT_A_CULPRIT = 6
 _IDLE_LIFE = 60.0
+_BLOCKED = "was blocked"
 
 log = logging.getLogger(__name__)
 
@@ -131,7 +132,7 @@ class Hosts:
         return isinstance(self._hosts[host], int)
 
     def _deal_with_blocked(self, host: Host) -> None:
-        what = f"was blocked for {host.lag:.0f} s"
+        what = f"{_BLOCKED} for {host.lag:.0f} s"
         if self._is_alone(host):  # where it hurts nobody, until it is wanted no more
             if any(
                 wait.is_cancelled or _is_overdue(wait.handoff()) for wait in host.waits.values()
@@ -144,8 +145,10 @@ class Hosts:
         self._unruly_classes.add(wait.trigger_class)
         message = (
             f"The trigger {wait} was running when its process {what}. It is kept apart from the "
-            "others. In a trigger, await slow calls, or give them to asyncio.to_thread."
+            "others."
         )
+        if what.startswith(_BLOCKED):
+            message += " In a trigger, await slow calls, or give them to asyncio.to_thread."
         log.error("%s", message)
         wait.log(self._echo).note(logging.ERROR, f"{message}\n{stack.decode(errors='replace')}")
 

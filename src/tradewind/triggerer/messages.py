@@ -46,10 +46,14 @@ class Imported(Struct, frozen=True, tag=True):
     files: dict[str, Stamp]  # the user's own modules
 
 
+class Crowded(Struct, frozen=True, tag=True):
+    """Waits that have ended have left so many threads behind that the host should get no more."""
+
+
 class Ended(Struct, frozen=True, tag=True):
     name: int
     result: Result | None  # None if it was cancelled
 
 
 ToHost = Begin | Cancel | Replied
-FromHost = Asked | Wrote | Imported | Ended
+FromHost = Asked | Wrote | Imported | Crowded | Ended

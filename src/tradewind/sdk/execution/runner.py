@@ -71,7 +71,7 @@ class _Attempt:
         self.ti = TaskInstance.of_launch(DagRun(launch.run, dag), launch)
         self.context = build_context(dag, self.ti)
         self.handoff = Handoff.decode(launch.handoff) if launch.handoff else None
-        self.run_until = self.handoff.run_until if self.handoff else None
+        self.run_until = self.handoff.run_until_as_of(datetime.now(UTC)) if self.handoff else None
         self.executing: BaseOperator | None = None
         self.items: tuple[bytes, ...] = ()
 
@@ -101,8 +101,7 @@ class _Attempt:
             log.info("The task skipped itself. %s", reason)
             return self._result(Outcome.SKIPPED)
         except (AirflowRescheduleException, TaskDeferred, TaskPaused) as wait:
-            # A sensor in reschedule mode gets the whole of its execution_timeout for each poke.
-            starts_afresh = getattr(self.executing, "reschedule", False)
+            starts_afresh = getattr(self.executing, "_waits_off_the_clock", False)
             return waits.result_of(wait, None if starts_afresh else self.run_until)
         emissions = self.context["outlet_events"].emissions(self.ti.task.outlets)
         if settings.CLEAR_STATE_ON_SUCCESS.get():

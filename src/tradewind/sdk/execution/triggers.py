@@ -1,6 +1,7 @@
 """Running a trigger: to its first event for a deferred task, and for ever for an asset."""
 
 import asyncio
+import inspect
 import logging
 import uuid
 from collections.abc import AsyncIterator
@@ -113,6 +114,13 @@ async def _first_event(trigger: BaseTrigger, handoff: Handoff) -> Handoff:
                 if isinstance(event, BaseTaskEndEvent):
                     xcoms = values.encode(event.xcoms or {})
                     return replace(handoff, event=xcoms, ending=event.task_instance_state)
+                if not hasattr(event, "payload"):
+                    raise TaskDeferralError(
+                        f"{type(trigger).__name__}.run() yielded a {type(event).__name__}. "
+                        "Wrap it in a TriggerEvent."
+                    )
+                if handoff.is_unseen:
+                    handoff = replace(handoff, wait_until=datetime.now(UTC))
                 return replace(handoff, event=values.encode(event.payload))
         raise TaskDeferralError(f"{type(trigger).__name__}.run() ended without yielding an event.")
     except asyncio.CancelledError:
@@ -124,7 +132,9 @@ async def _first_event(trigger: BaseTrigger, handoff: Handoff) -> Handoff:
 @asynccontextmanager
 async def _events_of(trigger: BaseTrigger) -> AsyncIterator[AsyncIterator[TriggerEvent]]:
     events = trigger.run()
-    if asyncio.iscoroutine(events):
+    if not (inspect.iscoroutine(events) or hasattr(events, "__aiter__")):
+        raise TaskDeferralError(f"Define {type(trigger).__name__}.run() with `async def`.")
+    if inspect.iscoroutine(events):
         events.close()
         raise TaskDeferralError(f"{type(trigger).__name__}.run() must yield its event, not return.")
     try:
