@@ -15,10 +15,9 @@ _REASONS_NOT_TO_RUN = {
         r"\b(requests|httpx|urllib\d?|aiohttp|socket|smtplib|boto3|kubernetes|curl|wget"
         r"|ObjectStoragePath|EmailOperator)\b"
     ),
-    "installs packages": re.compile(r"(?i)virtualenv|\bpip\b"),
     "waits for a person": re.compile(r"HITL"),
-    "waits for another DAG": re.compile(r"ExternalTaskSensor|AssetEventSensor"),
 }
+_INSTALLS = re.compile(r"(?i)virtualenv|\bpip\b")
 _READS_THE_CLOCK = re.compile(r"BranchDateTimeOperator|DayOfWeek")
 
 
@@ -41,8 +40,10 @@ def lay_out(venv, dags, plugins):
     return sorted(dags.glob("*.py"))
 
 
-def reason_not_to_run(path):
+def reason_not_to_run(path, may_install):
     code = _code_of(path)
+    if not may_install and _INSTALLS.search(code):
+        return "installs packages"
     return next((why for why, sign in _REASONS_NOT_TO_RUN.items() if sign.search(code)), None)
 
 
