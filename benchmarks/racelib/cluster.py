@@ -1,0 +1,138 @@
+"""Several `tradewind standalone` on one throwaway database, for benchmarks that break things."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.error
+import urllib.request
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from . import processes
+from .mariadb import MariaDB
+from .postgres import Postgres
+from .processes import RaceError
+
+T = TypeVar("T")
+
+DATABASES = {"postgresql": Postgres, "mariadb": MariaDB}
+_NO_PROXY = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+def parser_for(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--cli", default="tradewind", metavar="PATH", help="the executable")
+    parser.add_argument("--db", choices=DATABASES, default="postgresql")
+    return parser
+
+
+def wait_for(condition: Callable[[], T | None], what: str, timeout: float = 180) -> T:
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise RaceError(f"gave up waiting for {what}")
+        time.sleep(0.02)
+    return value
+
+
+def send(pid: int, number: signal.Signals) -> None:
+    with suppress(ProcessLookupError):
+        os.kill(pid, number)
+
+
+class Node:
+    """A home, and the `standalone` that runs in it."""
+
+    def __init__(self, cli: str, home: Path, env: dict[str, str]) -> None:
+        home.mkdir()
+        self._cli, self._log = cli, home / "standalone.log"
+        self._env = env | {"TRADEWIND_HOME": str(home)}
+
+    def start(self) -> None:
+        self._port = processes.free_port()
+        with self._log.open("ab") as log:
+            command = [self._cli, "standalone", "--port", str(self._port)]
+            self.watchdog = subprocess.Popen(
+                command, env=self._env, stdout=log, stderr=log, start_new_session=True
+            )
+
+    def call(self, *args: str) -> Any:
+        """The JSON that a command prints."""
+        command = [self._cli, *args, "-o", "json"]
+        done = subprocess.run(command, env=self._env, capture_output=True, text=True, check=False)
+        if not done.stdout:
+            raise RaceError(f"`{' '.join(args)}` failed: {done.stderr[-500:]}")
+        return json.loads(done.stdout)
+
+    def pids(self) -> dict[str, int]:
+        """Of the services that have a process. Empty while the watchdog does not answer."""
+        try:
+            response = _NO_PROXY.open(f"http://127.0.0.1:{self._port}/livez", timeout=5)
+        except urllib.error.HTTPError as error:
+            response = error
+        except OSError:
+            return {}
+        with response:
+            return {s["name"]: s["pid"] for s in json.load(response)["services"] if s["pid"]}
+
+
+class Cluster:
+    def __init__(self, cli: str, db: str, scratch: Path, settings: dict[str, object]) -> None:
+        self.scratch, self.dags = scratch, scratch / "dags"
+        self.dags.mkdir()
+        self.database = DATABASES[db](scratch, connections=200)
+        self.nodes: list[Node] = []
+        self._cli = cli
+        dropped = "AIRFLOW", "TRADEWIND", "PYTHONDONTWRITEBYTECODE"
+        self._env = {k: v for k, v in os.environ.items() if not k.startswith(dropped)}
+        shared = {
+            "core.dags_folder": self.dags,
+            "core.dags_are_paused_at_creation": False,
+            "database.sql_alchemy_conn": self.database.url,
+        }
+        for name, value in (shared | settings).items():
+            self._env[f"TRADEWIND__{name.upper().replace('.', '__')}"] = str(value)
+
+    def add_node(self) -> Node:
+        node = Node(self._cli, self.scratch / f"home{len(self.nodes)}", self._env)
+        self.nodes.append(node)
+        node.start()
+        wait_for(node.pids, "standalone to start")
+        return node
+
+    def health(self) -> Any:
+        return self.nodes[0].call("health")
+
+    def leader(self) -> dict[str, Any] | None:
+        wanted = {"name": "scheduler", "role": "leader", "status": "running"}.items()
+        return next((s for s in self.health()["services"] if s.items() >= wanted), None)
+
+
+@contextmanager
+def cluster(args: argparse.Namespace, settings: dict[str, object]) -> Iterator[Cluster]:
+    """Leaves no process behind, and its logs only after a failure."""
+    if not (cli := shutil.which(args.cli)):
+        sys.exit(f"{args.cli} is not an executable")
+    processes.adopt_orphans()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    scratch = Path(tempfile.mkdtemp(prefix="cluster-"))
+    made = Cluster(str(Path(cli).absolute()), args.db, scratch, settings)
+    try:
+        made.database.start()
+        yield made
+    except RaceError as error:
+        sys.exit(f"{error}; see {scratch}")
+    finally:
+        made.database.stop()
+        processes.stop([], spare=[], grace_s=0)
+    shutil.rmtree(scratch)
