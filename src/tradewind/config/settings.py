@@ -24,8 +24,15 @@ LOGGING_LEVEL = Setting(
     formerly=(("core", "logging_level"),))
 DATABASE_URL = Setting(
     "database", "sql_alchemy_conn", str, "sqlite:///{home}/tradewind.db",
-    "The database, as a SQLite or PostgreSQL URL.",
+    "The database, as a SQLite, PostgreSQL, MariaDB or MySQL URL.",
     formerly=(("core", "sql_alchemy_conn"),), secret=True)
+REPLICA_URL = Setting(
+    "database", "read_replica_conn", str, "",
+    "A replica, from which listings are read. No decision ever is.",
+    secret=True)
+STATEMENT_TIMEOUT = Setting(
+    "database", "statement_timeout", whole(1), "8",
+    "The seconds that a database server may leave a request unanswered.")
 API_HOST = Setting(
     "api", "host", str, "127.0.0.1",
     "The address on which `standalone` and the probes listen.")
