@@ -17,6 +17,8 @@ def export(connections: _File, variables: _File) -> None:
         os.environ[f"{PREFIXES[0]}_CONN_{conn_id.upper()}"] = _connection(conn_id, given)
     for key, value in _read(variables).items():
         text = value if isinstance(value, str) else json.dumps(value, default=str)
+        if "\0" in text:
+            raise AirflowException(f"Variable {key!r} in {variables} holds a NUL. Remove that.")
         os.environ[f"{PREFIXES[0]}_VAR_{key.upper()}"] = text
 
 
@@ -60,8 +62,8 @@ def _env(text: str) -> dict[str, str]:
     found = {}
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
         if line and not line.startswith("#"):
-            name, equals, value = line.partition("=")
+            name, equals, value = line.removeprefix("export ").partition("=")
             if not name or not equals:
                 raise ValueError(f"line {number} is not NAME=VALUE")
-            found[name.strip()] = value
+            found[name.strip()] = value.strip()
     return found
