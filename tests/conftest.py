@@ -1,7 +1,8 @@
 import os
 
 import pytest
-from support.home import database_url, home, sqlite_home  # noqa: F401
+from support.home import database_url, home, server, sqlite_home  # noqa: F401
+from support.mariadb import mariadb  # noqa: F401
 from support.pgbouncer import pooled_url  # noqa: F401
 from support.postgres import postgres  # noqa: F401
 from support.proxy import proxy  # noqa: F401

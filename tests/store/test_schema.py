@@ -11,8 +11,15 @@ from tradewind.store.database import Database
 
 
 def test_the_migrations_arrive_at_the_declared_tables(database):
+    def differs(context, _found_column, _declared_column, found, declared):
+        longer = {"BLOB": "LONGBLOB", "TEXT": "LONGTEXT", "DATETIME": "DATETIME(6)"}
+        if database.kind == "mysql" and (wanted := longer.get(declared.compile(context.dialect))):
+            return found.compile(context.dialect) != wanted
+        return None  # Alembic's own comparison
+
     with database.read() as connection:
-        context = MigrationContext.configure(connection, opts={"version_table": "tw_schema"})
+        options = {"version_table": "tw_schema", "compare_type": differs}
+        context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, tables.metadata) == []
 
 

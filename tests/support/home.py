@@ -18,6 +18,12 @@ from tradewind.store.database import Database
 
 COMMAND = str(Path(sys.executable).with_name("tradewind"))
 
+_SERVERS = {"postgresql": "postgres", "mariadb": "mariadb"}
+
+on_servers = pytest.mark.parametrize("database_url", list(_SERVERS), indirect=True)
+on_postgresql = pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+on_mariadb = pytest.mark.parametrize("database_url", ["mariadb"], indirect=True)
+
 # One line, so that a test can count the lines of its own file.
 PRELUDE = (
     "from datetime import *; import os, signal, subprocess, sys, time; "
@@ -147,11 +153,17 @@ class Run:
         return self._home.call("tasks", "logs", self.dag_id, task_id, self.run_id, *options).stdout
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture(params=["sqlite", "postgresql", "mariadb"])
 def database_url(request, tmp_path):
     if request.param == "sqlite":
         return f"sqlite:///{tmp_path}/tradewind.db"
-    return request.getfixturevalue("postgres").new_database()
+    return request.getfixturevalue(_SERVERS[request.param]).new_database()
+
+
+@pytest.fixture
+def server(request, database_url):
+    """The one that holds `database_url`."""
+    return request.getfixturevalue(_SERVERS[request.node.callspec.params["database_url"]])
 
 
 @pytest.fixture

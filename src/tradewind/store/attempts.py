@@ -15,6 +15,7 @@ from tradewind.model.report import Report
 from tradewind.model.states import AttemptKind, AttemptState, Outcome
 from tradewind.protocol.launch import Launch, Result
 from tradewind.store import inbox, xcoms
+from tradewind.store.removal import delete_by_key
 from tradewind.store.tables import as_record, attempt, dag, errand, run
 
 
@@ -52,12 +53,18 @@ _ERRANDS = (
     .limit(sa.bindparam("most"))
     .with_for_update(skip_locked=True)
 )
-_DELETE_ERRANDS = errand.delete().where(errand.c.attempt.in_(_IDS))
 _CLAIM = (
     attempt.update()
     .where(attempt.c.id.in_(_IDS), attempt.c.state == AttemptState.QUEUED)
     .values(state=AttemptState.RUNNING, worker=sa.bindparam("by"), started_at=sa.bindparam("at"))
-    .returning(*_RECORD)
+    # Through the index of states, InnoDB would wait for attempts that are still being offered.
+    .with_hint("FORCE INDEX (PRIMARY)", dialect_name="mysql")
+)
+_CLAIM_RETURNING = _CLAIM.returning(*_RECORD)
+_CLAIMED = sa.select(*_RECORD).where(
+    attempt.c.id.in_(_IDS),
+    attempt.c.worker == sa.bindparam("by"),
+    attempt.c.started_at == sa.bindparam("at"),
 )
 _RUNS = (
     sa.select(run, dag.c.fileloc)
@@ -78,7 +85,7 @@ def offer(connection: Connection, shard: str, records: Sequence[AttemptRecord]) 
 def revoke(connection: Connection, shard: str, attempt_id: int, now: datetime) -> bool:
     """True if the attempt will never start. If it has started, its worker is told to stop it."""
     # The errand goes first, as it does in a claim, so that the two cannot deadlock.
-    connection.execute(_DELETE_ERRANDS, {"ids": [attempt_id]})
+    delete_by_key(connection, errand, [attempt_id])
     this = attempt.c.id == attempt_id
     ending = {"state": AttemptState.ENDED, "outcome": Outcome.NOT_STARTED, "ended_at": now}
     unclaimed = attempt.update().where(this, attempt.c.state == AttemptState.QUEUED)
@@ -100,11 +107,10 @@ def claim(connection: Connection, shard: str, worker: str, now: datetime, room: 
     offered = [row for row in rows if not row.stop_at_worker]
     wanted = [row.attempt for row in offered if row.kind != AttemptKind.CALLBACK]
     wanted += [row.attempt for row in offered if row.kind == AttemptKind.CALLBACK][: room.callbacks]
-    if rows:
-        connection.execute(_DELETE_ERRANDS, {"ids": stops + wanted})
+    delete_by_key(connection, errand, stops + wanted)
     if not wanted:
         return Errands([], stops)
-    claimed = connection.execute(_CLAIM, {"ids": wanted, "by": worker, "at": now}).all()
+    claimed = _mark_claimed(connection, {"ids": wanted, "by": worker, "at": now})
     records = sorted((as_record(row, AttemptRecord) for row in claimed), key=lambda r: r.id)
     started = [r for r in records if r.kind is AttemptKind.TASK]
     inbox.post(connection, shard, [(AttemptStarted(r.id, now), r.run) for r in started])
@@ -168,6 +174,13 @@ def of_run(connection: Connection, run_id: int, kind: AttemptKind) -> list[Attem
 def _find(connection: Connection, *conditions: sa.ColumnElement[bool]) -> list[AttemptRecord]:
     rows = connection.execute(sa.select(*_RECORD).where(*conditions).order_by(attempt.c.id))
     return [as_record(row, AttemptRecord) for row in rows]
+
+
+def _mark_claimed(connection: Connection, values: dict[str, Any]) -> Sequence[sa.Row[Any]]:
+    if connection.dialect.update_returning:
+        return connection.execute(_CLAIM_RETURNING, values).all()
+    connection.execute(_CLAIM, values)
+    return connection.execute(_CLAIMED, values).all()
 
 
 def _add_errands(connection: Connection, shard: str, records: Sequence[AttemptRecord]) -> None:

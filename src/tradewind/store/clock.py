@@ -7,6 +7,8 @@ import sqlalchemy as sa
 _CLOCKS = {
     "sqlite": "(julianday('now') - 2440587.5) * 86400",
     "postgresql": "date_part('epoch', clock_timestamp())",
+    # UNIX_TIMESTAMP(NOW()) goes through the session's zone, in which an hour may come twice.
+    "mysql": "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)) / 1e6",
 }
 
 

@@ -1,10 +1,12 @@
-"""Connecting, and the two kinds of transaction."""
+"""The kinds of transaction, and where each goes."""
 
-import sqlite3
-from collections.abc import Iterator
+import logging
+import random
+import time
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy import Connection
@@ -12,124 +14,134 @@ from sqlalchemy import Connection
 from tradewind.config import settings
 from tradewind.model.errors import TradewindError
 from tradewind.processes.locks import file_lock
+from tradewind.store import failures, urls
+from tradewind.store.backends import Access, backend_of
+from tradewind.store.backends.sqlite import LOCK_TIMEOUT
+from tradewind.store.failures import Conflict, Unavailable
 
-if TYPE_CHECKING:
-    import psycopg
+__all__ = ["Conflict", "Database", "Unavailable"]
 
-LOCK_TIMEOUT = 30
+T = TypeVar("T")
 
-# Client-side only, so that they pass through a connection pooler.
-_POSTGRES_DEADLINES = {
-    "connect_timeout": "5",
-    "keepalives_idle": "5",
-    "keepalives_interval": "2",
-    "keepalives_count": "3",
-    "tcp_user_timeout": "10000",
-}
-_PASSING_FAILURES = (
-    sa.exc.OperationalError,
-    sa.exc.InterfaceError,
-    sa.exc.InternalError,
-    sa.exc.TimeoutError,
-    TimeoutError,
-)
+_TRIES = 6
+_FIRST_PAUSE = 0.02
+_REPLICA_REST = 30.0
 
-
-class Unavailable(TradewindError):
-    """The database did not do it, or did not say so. Trying again may work."""
+log = logging.getLogger(__name__)
 
 
 class Database:
-    def __init__(self, url: str | None = None) -> None:
-        self.url = _parse(url or settings.DATABASE_URL.get())
-        self.is_sqlite = self.url.get_backend_name() == "sqlite"
-        self.engine = _sqlite(self.url) if self.is_sqlite else _postgres(self.url)
+    def __init__(self, url: str | None = None, replica_url: str | None = None) -> None:
+        """With no `url`, both are taken from the settings."""
+        if not url:
+            url, replica_url = settings.DATABASE_URL.get(), settings.REPLICA_URL.get()
+        self.url = urls.parse(url, settings.DATABASE_URL)
+        self.kind = self.url.get_backend_name()
+        self.is_sqlite = self.kind == "sqlite"
+        self.deadline = settings.STATEMENT_TIMEOUT.get()
+        self._primary = _Pool(self.url, self.deadline)
+        self.engine = self._primary.engine
+        self._replica = _Pool(self._replica_at(replica_url), self.deadline) if replica_url else None
+        self._replica_rests_until = 0.0
 
     def __str__(self) -> str:
-        url = self.url.set(drivername=self.url.get_backend_name(), query={})
-        return url.render_as_string(hide_password=True)
+        return urls.shown(self.url)
 
     def write(self) -> AbstractContextManager[Connection]:
-        return self._transaction(writing=True)
+        return self._primary.transaction(Access.WRITE)
 
     def read(self) -> AbstractContextManager[Connection]:
-        return self._transaction(writing=False)
+        """Sees all that has been committed."""
+        return self._primary.transaction(Access.READ)
+
+    def transact(self, work: Callable[[Connection], T]) -> T:
+        """`write`, done again after a deadlock: for callers with no loop that tries again."""
+        for earlier in range(_TRIES - 1):
+            try:
+                with self.write() as connection:
+                    return work(connection)
+            except Conflict as conflict:
+                log.debug("%s. Trying again.", conflict)
+                time.sleep(random.uniform(0, _FIRST_PAUSE * 2**earlier))
+        with self.write() as connection:
+            return work(connection)
+
+    def listing(self, query: Callable[[Connection], T]) -> T:
+        """Read what is only to be shown. It may be out of date, so decide nothing by it."""
+        if self._replica and time.monotonic() >= self._replica_rests_until:
+            try:
+                with self._replica.transaction(Access.LIST) as connection:
+                    return query(connection)
+            except (TradewindError, sa.exc.DBAPIError) as error:  # it may even lack the tables
+                self._replica_rests_until = time.monotonic() + _REPLICA_REST
+                cause = str(getattr(error, "orig", error)).partition("\n")[0]
+                log.warning(
+                    "Listing from the primary, as %s fails. %s", settings.REPLICA_URL, cause
+                )
+        with self.read() as connection:
+            return query(connection)
+
+    @contextmanager
+    def write_without_deadline(self) -> Iterator[Connection]:
+        """For a migration. The connection is its own, so what it leaves in the session ends too."""
+        pool = _Pool(self.url, deadline=None)
+        try:
+            with pool.transaction(Access.WRITE) as connection:
+                yield connection
+        finally:
+            pool.engine.dispose()
 
     def close(self) -> None:
         self.engine.dispose()
+        if self._replica:
+            self._replica.engine.dispose()
+
+    def _replica_at(self, text: str) -> sa.URL:
+        url = urls.parse(text, settings.REPLICA_URL)
+        if self.is_sqlite or url.get_backend_name() != self.kind:
+            raise TradewindError(
+                f"{settings.REPLICA_URL} names {urls.shown(url)}, which cannot be a replica of "
+                f"{self}. Name a server of the same kind, or leave the setting out."
+            )
+        return url
+
+
+class _Pool:
+    """The connections to one address. When one is lost, SQLAlchemy drops all that are as old."""
+
+    def __init__(self, url: sa.URL, deadline: int | None) -> None:
+        self._url, backend = url, backend_of(url)
+        self._openings = {access: backend.opening(access, deadline) for access in Access}
+        self.engine = backend.engine(url, deadline)
+
+        @sa.event.listens_for(self.engine, "handle_error")
+        def reconnect_after_failover(context: sa.engine.ExceptionContext) -> None:
+            context.is_disconnect |= failures.calls_for_reconnecting(context.original_exception)
 
     @contextmanager
-    def _transaction(self, writing: bool) -> Iterator[Connection]:
+    def transaction(self, access: Access) -> Iterator[Connection]:
         try:
-            with self._turn(writing), self.engine.begin() as connection:
-                if self.is_sqlite:
-                    connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
+            with self._turn(access), self.engine.connect() as connection:
+                self._begin(connection, access)
                 yield connection
-        except _PASSING_FAILURES as error:
-            cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
-            raise Unavailable(f"The database {self} is unavailable: {cause}") from error
+                connection.commit()
+        except (sa.exc.SQLAlchemyError, TimeoutError) as error:
+            if unavailable := failures.as_unavailable(error, urls.shown(self._url)):
+                raise unavailable from error
+            raise
 
-    def _turn(self, writing: bool) -> AbstractContextManager[None]:
+    def _begin(self, connection: Connection, access: Access) -> None:
+        try:
+            connection.exec_driver_sql(self._openings[access])
+        except sa.exc.DBAPIError as error:
+            if not error.connection_invalidated:
+                raise
+            # It died in the pool. Nothing is done yet, so a new one can take its place.
+            connection.rollback()
+            connection.exec_driver_sql(self._openings[access])
+
+    def _turn(self, access: Access) -> AbstractContextManager[None]:
         # SQLite's own wait for its lock sleeps for up to 100 ms at a time.
-        if writing and self.is_sqlite:
-            return file_lock(Path(f"{self.url.database}.lock"), LOCK_TIMEOUT)
+        if access is Access.WRITE and self.engine.name == "sqlite":
+            return file_lock(Path(f"{self._url.database}.lock"), LOCK_TIMEOUT)
         return nullcontext()
-
-
-def _parse(text: str) -> sa.URL:
-    try:
-        url = sa.make_url(text)
-    except (sa.exc.ArgumentError, ValueError):
-        raise TradewindError(
-            f"{settings.DATABASE_URL} is not a database URL. Write it as "
-            "sqlite:////path/to/file.db or postgresql://user:password@host/database."
-        ) from None
-    backend = url.get_backend_name().lower()
-    if backend in ("postgres", "postgresql"):
-        return url.set(drivername="postgresql+psycopg")
-    if backend != "sqlite":
-        raise TradewindError(
-            f"{settings.DATABASE_URL} names a {backend} database. Use SQLite or PostgreSQL."
-        )
-    if not url.database or url.database == ":memory:":
-        raise TradewindError(
-            f"{settings.DATABASE_URL} names no file, and several processes must share the "
-            "database. Write it as sqlite:////path/to/file.db."
-        )
-    return url.set(drivername="sqlite", database=str(Path(url.database).expanduser().absolute()))
-
-
-def _sqlite(url: sa.URL) -> sa.Engine:
-    assert url.database
-    Path(url.database).parent.mkdir(parents=True, exist_ok=True)
-    engine = sa.create_engine(url, connect_args={"timeout": LOCK_TIMEOUT}, hide_parameters=True)
-
-    @sa.event.listens_for(engine, "connect")
-    def prepare(connection: sqlite3.Connection, _: Any) -> None:
-        connection.isolation_level = None  # we say BEGIN ourselves
-        connection.execute("PRAGMA synchronous = FULL")
-
-    return engine
-
-
-def _postgres(url: sa.URL) -> sa.Engine:
-    deadlines = {key: value for key, value in _POSTGRES_DEADLINES.items() if key not in url.query}
-    try:
-        engine = sa.create_engine(url, connect_args=deadlines, hide_parameters=True)
-    except ImportError:
-        raise TradewindError(
-            "PostgreSQL needs its driver. Install Tradewind with the `postgres` extra, or run: "
-            "pip install 'psycopg[binary]'"
-        ) from None
-
-    @sa.event.listens_for(engine, "connect", insert=True)
-    def prepare_unless_pooled(connection: "psycopg.Connection[Any]", _: Any) -> None:
-        # Prepared statements are session state, which a transaction pooler does not keep. A pooler
-        # gives itself away by greeting us with a made-up process id.
-        if connection.execute("SELECT pg_backend_pid()").fetchone() != (
-            connection.info.backend_pid,
-        ):
-            connection.prepare_threshold = None
-        connection.rollback()
-
-    return engine

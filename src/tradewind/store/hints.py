@@ -15,7 +15,7 @@ from tradewind.processes.bell import Bell
 from tradewind.store.database import Database, Unavailable
 
 POLL_INTERVAL = 1.0
-_RECONNECT_DELAY = 5.0
+_CHECK_INTERVAL = 2.0
 
 log = logging.getLogger(__name__)
 
@@ -27,9 +27,10 @@ class Hint:
         self._database = database
         self._channel = f"tradewind_{service}"
         self._path = home() / "run" / f"{service}.bell"
+        self._can_notify = database.kind == "postgresql"
 
     def send(self) -> None:
-        if not Bell.ring_at(self._path) and not self._database.is_sqlite:
+        if not Bell.ring_at(self._path) and self._can_notify:
             with suppress(Unavailable), self._database.write() as connection:
                 connection.execute(sa.select(sa.func.pg_notify(self._channel, "")))
 
@@ -37,7 +38,7 @@ class Hint:
     def listen(self, bell: Bell) -> Iterator[None]:
         """Have hints ring the bell."""
         done = threading.Event()
-        if not self._database.is_sqlite:
+        if self._can_notify:
             threading.Thread(target=self._relay, args=(bell, done), daemon=True).start()
         try:
             with bell.answering_at(self._path):
@@ -48,15 +49,18 @@ class Hint:
     def _relay(self, bell: Bell, done: threading.Event) -> None:
         import psycopg
 
-        engine = self._database.engine
-        _, options = engine.dialect.create_connect_args(engine.url)
+        from tradewind.store.backends.postgresql import connect
+
         while not done.is_set():
             try:
-                with psycopg.connect(**options, autocommit=True) as connection:
-                    connection.execute(f"LISTEN {self._channel}")
+                with connect(self._database.url, self._database.deadline) as link:
+                    if link.is_pooled:
+                        return  # the session that listened would go on to serve other clients
                     while not done.is_set():
-                        for _ in connection.notifies(timeout=_RECONNECT_DELAY):
+                        # Said again and again, since only an answer shows that the line is alive.
+                        link.execute(f"LISTEN {self._channel}")
+                        for _ in link.notifies(timeout=_CHECK_INTERVAL):
                             bell.ring()
             except psycopg.Error as error:
                 log.debug("Not listening for hints from other machines: %s", error)
-                done.wait(_RECONNECT_DELAY)
+                done.wait(POLL_INTERVAL)

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from tradewind.model.events import FORMAT, Message, Verdict
 from tradewind.model.text import storable
+from tradewind.store.removal import delete_by_key
 from tradewind.store.tables import inbox, reply
 
 REPLIES_KEPT = timedelta(days=1)
@@ -22,7 +23,6 @@ _READ = (
     .order_by(inbox.c.id)
     .limit(sa.bindparam("most"))
 )
-_DELETE = inbox.delete().where(inbox.c.id.in_(sa.bindparam("ids", expanding=True)))
 
 
 class Letter(NamedTuple):
@@ -58,8 +58,7 @@ def has_news_of(connection: Connection, run: int) -> bool:
 
 
 def delete(connection: Connection, letters: Sequence[Letter]) -> None:
-    if letters:
-        connection.execute(_DELETE, {"ids": [letter.id for letter in letters]})
+    delete_by_key(connection, inbox, [letter.id for letter in letters])
 
 
 def find_reply(connection: Connection, key: str) -> Verdict | None:

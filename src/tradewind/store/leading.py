@@ -77,13 +77,15 @@ def set_dag_aside(connection: Connection, dag_id: str, why: str) -> None:
 def delete_runs(connection: Connection, shard: str, dag_id: str) -> Sequence[str]:
     """Remove all that a shard holds of a DAG, and return the names of the runs."""
     mine = (run.c.dag_id == dag_id) & (run.c.shard == shard)
-    names = connection.scalars(sa.select(run.c.run_id).where(mine)).all()
+    # Not a subquery, for which MariaDB would scan each table, and wait at every locked row.
+    doomed = connection.execute(sa.select(run.c.id, run.c.run_id).where(mine)).all()
     silence(connection, shard)
     connection.execute(tables.asset_event.delete().filter_by(shard=shard, dag_id=dag_id))
     for table in (xcom, tables.item, tables.state, tables.prompt, attempt, task):
-        connection.execute(table.delete().where(table.c.run.in_(sa.select(run.c.id).where(mine))))
+        for row in doomed:
+            connection.execute(table.delete().where(table.c.run == row.id))
     connection.execute(run.delete().where(mine))
-    return names
+    return [row.run_id for row in doomed]
 
 
 def silence(connection: Connection, shard: str) -> None:

@@ -55,8 +55,8 @@ def holder(connection: Connection, name: str) -> Holder | None:
 def acquire(database: Database, name: str, replacing: Lease | None = None) -> Lease | None:
     """Take the lease if it is free, or is the caller's own earlier one."""
     me = msgspec.json.encode(Holder(socket.gethostname(), Identity.own()))
-    # A unique index decides between two who both find the lease free.
-    with suppress(sa.exc.IntegrityError), database.write() as connection:
+
+    def take(connection: Connection) -> Lease | None:
         if row := _current(connection, name):
             if Lease(name, row.epoch) != replacing and _living_holder(row):
                 return None
@@ -66,6 +66,10 @@ def acquire(database: Database, name: str, replacing: Lease | None = None) -> Le
         added = connection.execute(lease.insert().values(name=name, holder=me, expires=expires))
         assert added.inserted_primary_key
         return Lease(name, added.inserted_primary_key[0])
+
+    # A unique index decides between two who both find the lease free.
+    with suppress(sa.exc.IntegrityError):
+        return database.transact(take)
     return None
 
 
@@ -106,13 +110,8 @@ def _living_holder(row: sa.Row[Any]) -> Holder | None:
 
 @cache
 def _renewal(dialect: str) -> sa.Update:
-    renewal = (
+    return (
         lease.update()
         .where(lease.c.epoch == sa.bindparam("held"))
         .values(expires=clock(dialect) + DURATION)
     )
-    if dialect != "postgresql":
-        return renewal
-    # Without this, a holder that froze inside a transaction would keep the row locked for ever.
-    limit = f"set_config('idle_in_transaction_session_timeout', '{DURATION:.0f}s', true) <> ''"
-    return renewal.where(sa.text(limit))

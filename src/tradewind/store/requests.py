@@ -28,8 +28,11 @@ _WRITING = (
 def answer(database: Database, request: Request[Reply]) -> Reply:
     """Every request may be repeated, so a caller can retry after `Unavailable`."""
     try:
-        with database.write() if _writes(request) else database.read() as connection:
-            reply = _answer(connection, request)
+        if _writes(request):
+            reply = database.transact(lambda connection: _answer(connection, request))
+        else:
+            with database.read() as connection:
+                reply = _answer(connection, request)
     except sa.exc.StatementError as error:
         name = type(request).__name__
         raise RequestFailed(f"The database refused {name}: {error.orig}") from None

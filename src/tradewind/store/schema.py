@@ -1,5 +1,6 @@
 """Checking a database before it is used, and bringing its schema up to date."""
 
+import logging
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -14,6 +15,8 @@ VERSION_TABLE = "tw_schema"
 
 _AIRFLOW_TABLES = {"dag_run", "task_instance"}
 _MIGRATION_LOCK = 0x7472616465  # any number that no other program is likely to choose
+
+log = logging.getLogger(__name__)
 
 
 def open_database() -> Database:
@@ -39,14 +42,23 @@ def migrate(database: Database) -> bool:
     if database.is_sqlite:
         with database.engine.connect() as connection:
             connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-    with database.write() as connection:
-        if not database.is_sqlite:
-            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+    with database.write_without_deadline() as connection:
+        _await_other_migrations(connection)
         config = Config(attributes={"connection": connection})
         scripts = Path(__file__).with_name("migrations")
         config.set_main_option("script_location", str(scripts).replace("%", "%%"))
         command.upgrade(config, REVISION)
     return True
+
+
+def _await_other_migrations(connection: Connection) -> None:
+    if connection.dialect.name == "postgresql":
+        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+    elif connection.dialect.name == "mysql":
+        # The session's lock, as DDL ends a transaction. Its name is the whole server's, and short.
+        lock = sa.text("SELECT GET_LOCK(CONCAT('tradewind ', CRC32(DATABASE())), 60)")
+        while not connection.scalar(lock):
+            log.info("Waiting for another migration of this database to end.")
 
 
 def _inspect(database: Database) -> str | None:

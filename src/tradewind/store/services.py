@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from tradewind.processes.identity import Identity
 from tradewind.store.clock import clock
+from tradewind.store.removal import delete_by_key
 from tradewind.store.tables import service
 
 BEAT_INTERVAL = 3.0
@@ -48,5 +49,4 @@ def listed(connection: Connection) -> list[Entry]:
 
 
 def delete(connection: Connection, service_ids: Collection[str]) -> None:
-    if service_ids:
-        connection.execute(service.delete().where(service.c.id.in_(service_ids)))
+    delete_by_key(connection, service, service_ids)

@@ -1,4 +1,8 @@
-"""The schema as it is today. `migrations` must arrive at the same, and a test holds it to that."""
+"""The schema as it is today. `migrations` must arrive at the same, and a test holds it to that.
+
+What only MariaDB and MySQL need (longer types, a collation, prefixes for keys) is said only in
+`migrations`, so that no command pays for importing their dialect.
+"""
 
 from datetime import UTC, datetime
 from typing import Any, TypeVar
@@ -16,7 +20,7 @@ LONGEST_PATH = 750
 
 
 class Moment(sa.TypeDecorator[datetime]):
-    """An aware time. SQLite has no zones, so everything is stored in UTC."""
+    """An aware time. Only PostgreSQL has zones, so everything is stored in UTC."""
 
     impl = sa.DateTime(timezone=True)
     cache_ok = True
@@ -264,6 +268,7 @@ pool = Table(
 asset = Table(
     "tw_asset",
     metadata,
+    Column("id", Id, primary_key=True),  # clusters of MariaDB and MySQL want a key on every table
     required("dag_id", Name),
     required("name", AssetName),
     required("uri", AssetName),

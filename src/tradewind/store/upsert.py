@@ -17,8 +17,11 @@ def upsert(connection: Connection, table: sa.Table, rows: Sequence[Mapping[str, 
 @cache
 def _statement(dialect: str, table: sa.Table) -> sa.Insert:
     insert = import_module(f"sqlalchemy.dialects.{dialect}").insert(table)
-    values = {c.name: insert.excluded[c.name] for c in table.columns if not c.primary_key}
-    statement: sa.Insert = insert.on_conflict_do_update(
-        index_elements=table.primary_key.columns, set_=values
+    new = insert.inserted if dialect == "mysql" else insert.excluded
+    values = {c.name: new[c.name] for c in table.columns if not c.primary_key}
+    statement: sa.Insert = (
+        insert.on_duplicate_key_update(values)
+        if dialect == "mysql"
+        else insert.on_conflict_do_update(index_elements=table.primary_key.columns, set_=values)
     )
     return statement

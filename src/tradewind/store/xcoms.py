@@ -42,8 +42,8 @@ def find_item(connection: Connection, request: GetItem) -> Item | None:
 
 
 def delete(connection: Connection, task: TaskKey, key: str) -> None:
-    columns = sa.tuple_(xcom.c.run, xcom.c.task_id, xcom.c.map_index, xcom.c.key)
-    connection.execute(xcom.delete().where(columns == (*task, key)))
+    owner = dict(zip(("run", "task_id", "map_index"), task, strict=True))
+    connection.execute(xcom.delete().filter_by(**owner, key=key))
 
 
 def find(connection: Connection, request: GetXComs) -> list[XComRow]:

@@ -3,17 +3,22 @@
 from typing import Any
 
 import sqlalchemy as sa
-from alembic import op
-from sqlalchemy import Boolean, Column, Double, Index, Integer, LargeBinary, String, Text
+from sqlalchemy import Boolean, Column, Double, Index, Integer, String
+from sqlalchemy.dialects import mysql
+
+from tradewind.store.migrations.steps import create_table
 
 revision = "0001"
 down_revision = None
 
 # Spelt out again, as a migration must not change when `tables` does.
 Id = sa.BigInteger().with_variant(Integer, "sqlite")
-Moment = sa.DateTime(timezone=True)
+Moment = sa.DateTime(timezone=True).with_variant(mysql.DATETIME(fsp=6), "mysql")
+LargeBinary = sa.LargeBinary().with_variant(mysql.LONGBLOB(), "mysql")
+Text = sa.Text().with_variant(mysql.LONGTEXT(), "mysql")
 Name, Word, Digest, FilePath = String(250), String(32), String(64), String(750)
 AssetName = String(1500)
+KEYED = 700  # characters of an asset's name: InnoDB's keys end at 3,072 bytes
 
 
 def required(name: str, kind: Any) -> Column[Any]:
@@ -21,7 +26,7 @@ def required(name: str, kind: Any) -> Column[Any]:
 
 
 def upgrade() -> None:
-    op.create_table(
+    create_table(
         "tw_lease",
         Column("epoch", Id, primary_key=True),
         required("name", Name),
@@ -30,7 +35,7 @@ def upgrade() -> None:
         Index("tw_lease_name", "name", unique=True),
         sqlite_autoincrement=True,
     )
-    op.create_table(
+    create_table(
         "tw_inbox",
         Column("id", Id, primary_key=True),
         required("shard", Name),
@@ -38,13 +43,13 @@ def upgrade() -> None:
         required("format", Integer),
         required("body", LargeBinary),
     )
-    op.create_table(
+    create_table(
         "tw_reply",
         Column("key", Digest, primary_key=True),
         Column("refusal", Text),
         required("at", Moment),
     )
-    op.create_table(
+    create_table(
         "tw_file",
         Column("path", FilePath, primary_key=True),
         required("digest", Digest),
@@ -52,12 +57,12 @@ def upgrade() -> None:
         required("problems", LargeBinary),
         Column("missing_since", Moment),
     )
-    op.create_table(
+    create_table(
         "tw_source",
         Column("digest", Digest, primary_key=True),
         required("content", LargeBinary),
     )
-    op.create_table(
+    create_table(
         "tw_dag",
         Column("dag_id", Name, primary_key=True),
         required("fileloc", FilePath),
@@ -76,7 +81,7 @@ def upgrade() -> None:
         Column("error", Text),
         Index("tw_dag_fileloc", "fileloc"),
     )
-    op.create_table(
+    create_table(
         "tw_dag_version",
         Column("dag_id", Name, primary_key=True),
         Column("version", Word, primary_key=True),
@@ -84,7 +89,7 @@ def upgrade() -> None:
         required("source", Digest),
         required("created_at", Moment),
     )
-    op.create_table(
+    create_table(
         "tw_run",
         Column("id", Id, primary_key=True, autoincrement=False),
         required("shard", Name),
@@ -106,7 +111,7 @@ def upgrade() -> None:
         Index("tw_run_date", "dag_id", "logical_date", "shard", unique=True),
         Index("tw_run_state", "state"),
     )
-    op.create_table(
+    create_table(
         "tw_task",
         Column("run", Id, primary_key=True),
         Column("task_id", Name, primary_key=True),
@@ -126,7 +131,7 @@ def upgrade() -> None:
         Column("label", Text),
         Column("error", Text),
     )
-    op.create_table(
+    create_table(
         "tw_attempt",
         Column("id", Id, primary_key=True, autoincrement=False),
         required("kind", Word),
@@ -153,14 +158,14 @@ def upgrade() -> None:
         Index("tw_attempt_task", "run", "task_id", "map_index"),
         Index("tw_attempt_state", "state"),
     )
-    op.create_table(
+    create_table(
         "tw_errand",
         Column("attempt", Id, primary_key=True, autoincrement=False),
         required("shard", Name),
         required("kind", Word),
         Column("stop_at_worker", Name),
     )
-    op.create_table(
+    create_table(
         "tw_xcom",
         Column("run", Id, primary_key=True),
         Column("task_id", Name, primary_key=True),
@@ -169,20 +174,20 @@ def upgrade() -> None:
         required("value", LargeBinary),
         Column("length", Integer),
     )
-    op.create_table(
+    create_table(
         "tw_item",
         Column("run", Id, primary_key=True),
         Column("task_id", Name, primary_key=True),
         Column("position", Integer, primary_key=True),
         required("value", LargeBinary),
     )
-    op.create_table(
+    create_table(
         "tw_service",
         Column("id", Digest, primary_key=True),
         required("description", LargeBinary),
         required("beat", Double),
     )
-    op.create_table(
+    create_table(
         "tw_canary",
         Column("queue", Name, primary_key=True),
         Column("attempt", Id),
@@ -192,7 +197,7 @@ def upgrade() -> None:
         Column("stopped_at", Word),
         Column("error", Text),
     )
-    op.create_table(
+    create_table(
         "tw_incident",
         Column("id", Word, primary_key=True),
         required("at", Moment),
@@ -202,21 +207,22 @@ def upgrade() -> None:
         required("summary", Text),
         required("stacks", Text),
     )
-    op.create_table(
+    create_table(
         "tw_variable",
         Column("key", Name, primary_key=True),
         required("value", LargeBinary),
         Column("description", Text),
     )
-    op.create_table(
+    create_table(
         "tw_pool",
         Column("name", Name, primary_key=True),
         required("slots", Integer),
         required("description", Text),
         required("include_deferred", Boolean),
     )
-    op.create_table(
+    create_table(
         "tw_asset",
+        Column("id", Id, primary_key=True),
         required("dag_id", Name),
         required("name", AssetName),
         required("uri", AssetName),
@@ -225,7 +231,7 @@ def upgrade() -> None:
         Column("watchers", LargeBinary),
         Index("tw_asset_dag", "dag_id"),
     )
-    op.create_table(
+    create_table(
         "tw_asset_event",
         Column("id", Id, primary_key=True, autoincrement=False),
         required("shard", Name),
@@ -242,18 +248,18 @@ def upgrade() -> None:
         required("map_index", Integer),
         Column("data_interval_start", Moment),
         Column("data_interval_end", Moment),
-        Index("tw_asset_event_name", "name", "at"),
-        Index("tw_asset_event_uri", "uri", "at"),
-        Index("tw_asset_event_alias", "alias", "at"),
+        Index("tw_asset_event_name", "name", "at", mysql_length={"name": KEYED}),
+        Index("tw_asset_event_uri", "uri", "at", mysql_length={"uri": KEYED}),
+        Index("tw_asset_event_alias", "alias", "at", mysql_length={"alias": KEYED}),
     )
-    op.create_table(
+    create_table(
         "tw_delivery",
         Column("event", Id, primary_key=True),
         Column("dag_id", Name, primary_key=True),
         Column("run", Id),
         Index("tw_delivery_run", "dag_id", "run"),
     )
-    op.create_table(
+    create_table(
         "tw_state",
         Column("run", Id, primary_key=True),
         Column("owner", Name, primary_key=True),
@@ -263,7 +269,7 @@ def upgrade() -> None:
         Column("expires", Moment),
         Index("tw_state_expiry", "expires"),
     )
-    op.create_table(
+    create_table(
         "tw_prompt",
         Column("run", Id, primary_key=True),
         Column("task_id", Name, primary_key=True),

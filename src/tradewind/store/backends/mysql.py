@@ -1,0 +1,120 @@
+"""MariaDB and MySQL. Each session is set up so that the server's own defaults do not matter."""
+
+import inspect
+import re
+from typing import Any
+
+import pymysql
+import sqlalchemy as sa
+from pymysql.constants import CR, ER
+
+from tradewind.model.errors import TradewindError
+from tradewind.store.backends import (
+    CONNECT_TIMEOUT,
+    FROZEN_AFTER,
+    Access,
+    server_deadline,
+    server_engine,
+    silence,
+)
+
+# The first with both SKIP LOCKED and a binary collation that counts trailing spaces.
+_OLDEST = {"MariaDB": (10, 6, 0), "MySQL": (8, 0, 17)}
+_PACKET_HEADROOM = 1024
+
+
+class Link(pymysql.Connection):
+    deadline: int | None = None
+    largest_packet: int | None = None
+
+    def query(self, sql: str | bytes, unbuffered: bool = False) -> int:
+        packet = sql.encode(self.encoding) if isinstance(sql, str) else sql
+        # The server would only hang up, which looks like an outage, and is tried again for ever.
+        if self.largest_packet and len(packet) + _PACKET_HEADROOM > self.largest_packet:
+            raise pymysql.DataError(
+                f"it takes {len(packet):,} bytes to send, and the server's max_allowed_packet is "
+                f"{self.largest_packet:,}. Raise that, or store less."
+            )
+        try:
+            return super().query(packet, unbuffered)
+        except pymysql.OperationalError as error:
+            if isinstance(error.__context__, TimeoutError):
+                raise pymysql.OperationalError(CR.CR_SERVER_LOST, silence(self.deadline)) from None
+            if error.args[0] == ER.NET_PACKET_TOO_LARGE:
+                raise pymysql.DataError(*error.args) from None
+            raise
+
+
+def engine(url: sa.URL, deadline: int | None) -> sa.Engine:
+    made = server_engine(
+        url,
+        deadline,
+        autocommit=True,
+        charset="utf8mb4",
+        read_timeout=deadline,
+        write_timeout=deadline,
+        **({} if "connect_timeout" in url.query else {"connect_timeout": CONNECT_TIMEOUT}),
+    )
+
+    @sa.event.listens_for(made, "do_connect")
+    def connect(_dialect: Any, _record: Any, _args: Any, options: dict[str, Any]) -> Link:
+        if unknown := options.keys() - inspect.signature(pymysql.Connection).parameters.keys():
+            raise TradewindError(
+                f"The database's URL has options that PyMySQL does not know: "
+                f"{', '.join(sorted(unknown))}. For TLS, give it ssl_ca=/path/to/ca.pem."
+            )
+        link = Link(**options)
+        try:
+            _set_up(link, deadline)
+        except TradewindError:
+            link.close()
+            raise
+        return link
+
+    return made
+
+
+def opening(access: Access, deadline: int | None) -> str:
+    # MaxScale sends a read to the primary only inside a transaction that might write.
+    return "START TRANSACTION READ ONLY" if access is Access.LIST else "START TRANSACTION"
+
+
+def product_of(version: str) -> str:
+    """Refuses a server that is too old."""
+    product = "MariaDB" if "mariadb" in version.lower() else "MySQL"
+    number = tuple(map(int, re.findall(r"\d+", version.removeprefix("5.5.5-"))[:3]))
+    if number < _OLDEST[product]:
+        raise TradewindError(
+            f"The database server is {product} {'.'.join(map(str, number))}, which is too old. "
+            f"Upgrade it to {'.'.join(map(str, _OLDEST[product]))} or later."
+        )
+    return product
+
+
+def _set_up(link: Link, deadline: int | None) -> None:
+    link.deadline = deadline
+    with link.cursor() as cursor:
+        cursor.execute("SELECT VERSION(), @@max_allowed_packet")
+        ((version, link.largest_packet),) = cursor.fetchall()
+        values = {
+            "sql_mode": "'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'",
+            "sql_safe_updates": 0,
+            "completion_type": 0,
+            **_limits(product_of(version), deadline),
+        }
+        cursor.execute("SET " + ", ".join(f"SESSION {k} = {v}" for k, v in values.items()))
+        # The default level locks gaps, and hides what commits while a transaction waits for a lock.
+        cursor.execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")
+
+
+def _limits(product: str, deadline: int | None) -> dict[str, float]:
+    seconds = server_deadline(deadline) if deadline else 0
+    if product == "MariaDB":
+        limits, idleness = {"max_statement_time": seconds}, "idle_transaction_timeout"
+    else:  # It has one limit for all idleness, so it also closes the connections in our pool.
+        limits, idleness = {"max_execution_time": int(seconds * 1000)}, "wait_timeout"
+    if deadline:
+        limits |= dict.fromkeys([idleness, "net_read_timeout", "net_write_timeout"], FROZEN_AFTER)
+        waits = ["innodb_lock_wait_timeout", "lock_wait_timeout"]
+        limits |= dict.fromkeys(waits, max(int(seconds), 1))
+    return limits

@@ -1,0 +1,1 @@
+"""Alembic's scripts. They change the schema only through `steps`."""
