@@ -87,7 +87,7 @@ def run_worker(database: Database, herald: Herald) -> None:
         await workers[0].serve(stop)
 
     def fence() -> None:
-        if herald.is_cut_off_for(lease):
+        if herald.has_just_lapsed(lease):
             workers[0].stop_attempts(
                 f"It was stopped because its worker could not reach the database for {lease} s, "
                 f"and another machine may run it again. See {settings.WORKER_LEASE}."
@@ -175,8 +175,9 @@ def _run_loop(
         stop = asyncio.Event()
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop.set)
         serving = asyncio.create_task(serve(stop))
-        while not (await asyncio.wait([serving], timeout=lifeline.TICK))[0]:
+        while not serving.done():
             progress.note("its event loop")
+            await asyncio.wait([serving], timeout=lifeline.TICK)
             each_tick()
         serving.result()
 

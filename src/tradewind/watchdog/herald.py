@@ -35,6 +35,7 @@ class Herald:
             restarts=duty.restarts,
         )
         self._heard_at = time.monotonic()
+        self._lapsed_after: float | None = None
         self._has_distant_peers = False
         self._news = threading.Event()
         self._is_stopping = False
@@ -56,9 +57,13 @@ class Herald:
     def has_news(self) -> None:
         self._news.set()
 
-    def is_cut_off_for(self, seconds: float) -> bool:
-        """Whether a service on another machine may, by now, take this one for dead."""
-        return self._has_distant_peers and time.monotonic() - self._heard_at > seconds
+    def has_just_lapsed(self, lease: float) -> bool:
+        """True once in an outage: when its like on another machine may take this one for dead."""
+        heard_at = self._heard_at
+        if heard_at == self._lapsed_after or time.monotonic() - heard_at < lease:
+            return False
+        self._lapsed_after = heard_at
+        return self._has_distant_peers
 
     def _run(self) -> None:
         while not self._is_stopping:
@@ -85,7 +90,7 @@ class Herald:
         self._has_distant_peers = any(
             entry.description.process.machine != own.process.machine
             for entry in entries
-            if entry.silent_for < services.SILENT_AFTER
+            if entry.silent_for < services.SILENT_AFTER and entry.description.name == own.name
         )
         for incident in pending:
             incidents.forget(incident)
