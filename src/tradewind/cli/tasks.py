@@ -97,6 +97,15 @@ def logs(
 
 
 @app.command()
+def inspect(dag_id: DagId, task_id: TaskId, run: RunName, map_index: MapIndex = UNMAPPED) -> None:
+    """Print what a running task is waiting for: its stack, child processes and sockets."""
+    from tradewind.operations import inspection, runs
+
+    found = runs.find(db := database(), dag_id, run)
+    print(inspection.inspect(db, found, runs.find_task(db, found, task_id, map_index)))
+
+
+@app.command()
 def render(
     dag_id: DagId,
     task_id: TaskId,

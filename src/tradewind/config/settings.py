@@ -172,6 +172,23 @@ VENV_INSTALL_METHOD = Setting(
     "standard", "venv_install_method", one_of("auto", "pip", "uv"), "auto",
     "What builds a task's virtualenv. `auto` is uv on rule set 3 if it is installed, or else pip.")
 
+# Stuck tasks
+CONNECT_TIMEOUT = Setting(
+    "network", "connect_timeout", seconds, "5",
+    "How long an HTTP call that gives no timeout may take to connect; 0 for no limit.")
+READ_TIMEOUT = Setting(
+    "network", "read_timeout", seconds, "120",
+    "How long such a call may then wait between bytes; 0 for no limit.")
+TCP_KEEPALIVE = Setting(
+    "network", "tcp_keepalive", whole(0), "60",
+    "The seconds of silence after which an HTTP connection's peer is probed; 0 for never.")
+TASK_STALL_TIMEOUT = Setting(
+    "core", "task_stall_timeout", seconds, "300",
+    "How long a task may show no output, CPU or I/O before its log gets a diagnosis; 0 for ever.")
+KILL_ON_STALL = Setting(
+    "core", "kill_on_stall", boolean, "False",
+    "Whether a task that has stalled is also stopped, so that its retry rule applies.")
+
 # Staying alive
 CANARY_INTERVAL = Setting(
     "scheduler", "canary_interval", whole(1), "5",

@@ -4,7 +4,7 @@ from importlib import import_module
 
 from tradewind import compat
 from tradewind.loader import extensions, places
-from tradewind.sdk import templates
+from tradewind.sdk import network, templates
 
 # What nearly every DAG file and task needs. Anything more would make each fork dearer.
 _PRELOADED = (
@@ -19,6 +19,7 @@ _PRELOADED = (
 def prepare_process() -> None:
     """Call once, before forking. It starts no thread and leaves no descriptor open."""
     compat.install()
+    network.limit_process()
     places.extend_path()
     places.entry_points()  # both are remembered, so that no fork has to look
     places.are_local_settings_installed()

@@ -1,7 +1,6 @@
 """Starting a run of another DAG."""
 
 import json
-import time
 from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 from typing import Any
@@ -17,7 +16,7 @@ from tradewind.sdk.context import Context
 from tradewind.sdk.exceptions import AirflowException, AirflowSkipException
 from tradewind.sdk.execution.dag_run import DagRun
 from tradewind.sdk.operator import BaseOperator
-from tradewind.sdk.pausing import TaskPaused, may_pause
+from tradewind.sdk.pausing import TaskPaused, may_pause, rest
 from tradewind.sdk.unset import NOTSET, ArgNotSet
 
 XCOM_RUN_ID = "trigger_run_id"
@@ -143,7 +142,7 @@ class TriggerDagRunOperator(BaseOperator):
                 return
             if may_pause(self, context, "execute"):
                 raise TaskPaused("_await_end", {"dag_id": dag_id, "run_id": run_id}, hint=trigger)
-            time.sleep(self.poke_interval)
+            rest(self.poke_interval)
 
     def _trigger(self, dag_id: str, run_id: str) -> DagStateTrigger:
         states = [*self.allowed_states, *self.failed_states]

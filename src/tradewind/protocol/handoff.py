@@ -8,6 +8,13 @@ from msgspec import Struct
 from tradewind.model.states import TaskState
 
 
+class NetworkTimeouts(Struct, frozen=True, omit_defaults=True):
+    """A task's own, in seconds. None leaves one to the settings, and 0 turns it off."""
+
+    connect: float | None = None
+    read: float | None = None
+
+
 class Handoff(Struct, frozen=True, kw_only=True, omit_defaults=True):
     trigger_class: str = ""  # empty when the task only waits for a moment
     trigger_kwargs: bytes = b"{}"
@@ -17,6 +24,7 @@ class Handoff(Struct, frozen=True, kw_only=True, omit_defaults=True):
     run_until: datetime | None = None  # by the task's `execution_timeout`
     # The task's author sees one unbroken `execute`, so nothing that goes before it is repeated.
     is_unseen: bool = False
+    network: NetworkTimeouts = NetworkTimeouts()
 
     # How the wait ended. With none of these, the task's `execution_timeout` ran out.
     event: bytes | None = None

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Protocol
 
 from tradewind.model.errors import TradewindError
+from tradewind.protocol.notices import Notice
 from tradewind.protocol.requests import Reply, Request
 
 
@@ -32,6 +33,13 @@ def ask(request: Request[Reply]) -> Reply:
             "this process. Run the code with `tradewind dags test` or `tradewind tasks test`."
         )
     return _current.ask(request)
+
+
+def tell(notice: Notice) -> bool:
+    """Whether anybody has heard it. Only the runtime of a supervised process has a `tell`."""
+    if listener := getattr(_current, "tell", None):
+        listener(notice)
+    return listener is not None
 
 
 @contextmanager

@@ -22,6 +22,8 @@ _UNMAPPABLE = _PLACEMENT | {
     "wait_for_downstream", "wait_for_past_depends_before_skipping", "priority_weight",
     "weight_rule", "queue", "pool", "pool_slots", "max_active_tis_per_dag",
     "max_active_tis_per_dagrun", "task_concurrency",
+    # And what is in force before an instance is made.
+    "network_connect_timeout", "network_read_timeout", "task_stall_timeout", "kill_on_stall",
 }  # fmt: skip
 _TAKEN_FROM_MAPPED_TASK = (
     "task_id", "task_group", "upstream_task_ids", "downstream_task_ids", "start_date", "end_date",

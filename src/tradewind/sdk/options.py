@@ -79,6 +79,11 @@ class TaskOptions:
         render_template_as_native_obj: bool | None = None,
         logger_name: str | None = None,
         allow_nested_operators: bool = True,
+        # Not in Airflow. None leaves each to its setting, and a time of 0 turns it off.
+        network_connect_timeout: timedelta | float | None = None,
+        network_read_timeout: timedelta | float | None = None,
+        task_stall_timeout: timedelta | float | None = None,
+        kill_on_stall: bool | None = None,
         # For people to read:
         task_display_name: str | None = None,
         map_index_template: str | None = None,
@@ -111,6 +116,17 @@ class TaskOptions:
         self.retry_exponential_backoff = retry_exponential_backoff
         self.max_retry_delay = self._optional_duration("max_retry_delay", max_retry_delay)
         self.execution_timeout = self._optional_duration("execution_timeout", execution_timeout)
+        self.network_connect_timeout = self.__limit(
+            "network_connect_timeout", network_connect_timeout
+        )
+        self.network_read_timeout = self.__limit("network_read_timeout", network_read_timeout)
+        self.task_stall_timeout = self.__limit("task_stall_timeout", task_stall_timeout)
+        if kill_on_stall not in (None, True, False):
+            raise TypeError(
+                f"kill_on_stall of task {self.task_id!r} must be True or False, "
+                f"not {kill_on_stall!r}."
+            )
+        self.kill_on_stall = kill_on_stall
         self.start_date = utc_date(f"start_date of task {self.task_id!r}", start_date)
         self.end_date = utc_date(f"end_date of task {self.task_id!r}", end_date)
         self.trigger_rule = self.__choice("trigger_rule", TriggerRule, trigger_rule)
@@ -164,6 +180,14 @@ class TaskOptions:
 
     def _optional_duration(self, name: str, value: timedelta | float | None) -> timedelta | None:
         return None if value is None else duration(f"{name} of task {self.task_id!r}", value)
+
+    def __limit(self, name: str, value: timedelta | float | None) -> timedelta | None:
+        limit = self._optional_duration(name, value)
+        if value is True or (limit and limit < timedelta(0)):
+            raise ValueError(
+                f"{name} of task {self.task_id!r} must be a time, or 0 for no limit, not {value!r}."
+            )
+        return limit
 
     def __choice(self, name: str, choices: type[Choice], value: object) -> Choice:
         members = choices.__members__  # by name, because that includes the older aliases

@@ -1,9 +1,12 @@
 """How a built-in operator waits without a process, unknown to the DAG's author."""
 
+import time
 from collections.abc import Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
+from tradewind.protocol.notices import Resting
+from tradewind.protocol.runtime import tell
 from tradewind.sdk.triggers import BaseTrigger
 
 if TYPE_CHECKING:
@@ -35,3 +38,9 @@ def may_pause(task: "BaseOperator", context: Mapping[str, Any], *methods: str) -
     is_running = getattr(context.get("ti"), "task", None) is task
     modules = (getattr(type(task), name).__module__ for name in methods)
     return is_running and all(module.startswith("tradewind.") for module in modules)
+
+
+def rest(seconds: float) -> None:
+    """Sleep between two looks at something, without seeming to have stalled."""
+    tell(Resting(float(seconds)))
+    time.sleep(seconds)

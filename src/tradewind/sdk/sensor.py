@@ -1,7 +1,6 @@
 """The base class of sensors: tasks that wait for something to become true."""
 
 import random
-import time
 import zlib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -26,7 +25,7 @@ from tradewind.sdk.exceptions import (
 from tradewind.sdk.memory import Snapshot, texts_in
 from tradewind.sdk.operator import BaseOperator
 from tradewind.sdk.options import duration
-from tradewind.sdk.pausing import TaskPaused, may_pause
+from tradewind.sdk.pausing import TaskPaused, may_pause, rest
 from tradewind.sdk.triggers import BaseTrigger
 
 _MODES = ("poke", "reschedule")
@@ -157,7 +156,7 @@ class BaseSensorOperator(BaseOperator):
             self.__pause(self._next_sign(context), next_poke, self.__last_poke(started))
         if self.reschedule:
             raise AirflowRescheduleException(next_poke)
-        time.sleep(max((next_poke - timezone.utcnow()).total_seconds(), 0))
+        rest(max((next_poke - timezone.utcnow()).total_seconds(), 0))
 
     def __pause(
         self, sign: datetime | BaseTrigger | None, next_poke: datetime, last_poke: datetime

@@ -19,6 +19,7 @@ from tradewind.model.report import MAX_ERROR_LENGTH, Report
 from tradewind.model.states import AttemptKind, Outcome
 from tradewind.model.text import storable
 from tradewind.processes import nursery
+from tradewind.processes.diagnosis import witness
 from tradewind.processes.framing import Channel
 from tradewind.processes.identity import Identity, machine
 from tradewind.processes.orders import MARK, mark_of
@@ -49,6 +50,7 @@ def prepare() -> None:
     nursery.prepare_output()
     log_to_stderr()
     machine()
+    witness.prepare()
     loader.prepare_process()
 
 
@@ -56,6 +58,7 @@ def run(channel: Channel, scope: str, dags: Dags) -> NoReturn:
     code = 1
     try:
         runtime = InterruptibleRuntime(channel)
+        witness.start()
         start = channel.receive(_STARTS)
         entry = os.environ[MARK] = mark_of(scope, start.launch.attempt)
         spool.append(entry, Identity.own())

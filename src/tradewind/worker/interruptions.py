@@ -4,11 +4,12 @@ import faulthandler
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from types import FrameType
 
 from tradewind.config import settings
 from tradewind.processes.framing import Channel
+from tradewind.protocol.notices import Notice
 from tradewind.protocol.requests import CleaningUp, Reply, Request, SetDeadline
 from tradewind.protocol.wire import ChannelRuntime
 from tradewind.sdk.exceptions import AirflowTaskTerminated, AirflowTaskTimeout
@@ -43,10 +44,17 @@ class InterruptibleRuntime(ChannelRuntime):
             _dump_stacks_after(request.seconds)
         elif isinstance(request, CleaningUp):
             _dump_stacks_after(None)
-        if threading.current_thread() is not threading.main_thread():
+        with self._uninterrupted():
             return super().ask(request)
-        with self.exposed(False):  # half a message would spoil the channel
-            return super().ask(request)
+
+    def tell(self, notice: Notice) -> None:
+        with self._uninterrupted():
+            self.exchange(notice, None)
+
+    def _uninterrupted(self) -> AbstractContextManager[None]:
+        """Half a message would spoil the channel."""
+        is_main = threading.current_thread() is threading.main_thread()
+        return self.exposed(False) if is_main else nullcontext()
 
     def _interrupt(self, number: int, _: FrameType | None) -> None:
         if number == TIMEOUT_SIGNAL:

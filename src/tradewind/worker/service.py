@@ -18,6 +18,7 @@ from tradewind.model.records import AttemptRecord
 from tradewind.model.report import Report
 from tradewind.model.states import AttemptKind
 from tradewind.protocol.launch import Launch
+from tradewind.protocol.notices import StallRules
 from tradewind.store.attempts import Errands
 from tradewind.worker.ledger import Ledger, Post
 from tradewind.worker.lookups import Answerer, Lookups
@@ -58,7 +59,8 @@ class Worker:
         spool = Spool(spool_folder)
         lookups = Lookups(post.database, trial.answer) if trial else Lookups(post.database)
         templates = Templates(spool.scope, lookups, trial.source if trial else None)
-        self._workshop = Workshop(spool, templates, lookups)
+        rules = StallRules(settings.TASK_STALL_TIMEOUT.get(), settings.KILL_ON_STALL.get())
+        self._workshop = Workshop(spool, templates, lookups, rules)
         self._ledger = Ledger(post, spool, self._deliver, set(AttemptKind) - {AttemptKind.TRIGGER})
         self._watched: dict[int, Supervision] = {}
         self._tasks: set[asyncio.Task[None]] = set()

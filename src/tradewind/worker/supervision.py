@@ -11,22 +11,26 @@ from msgspec.structs import replace
 
 from tradewind.config import settings
 from tradewind.logs.writer import LogWriter
-from tradewind.model.report import Report
+from tradewind.model.report import MAX_ERROR_LENGTH, Report
 from tradewind.model.states import AttemptKind, Outcome
+from tradewind.model.text import storable
+from tradewind.processes.diagnosis.report import Diagnosis
 from tradewind.processes.exits import ORPHANED, describe_exit
 from tradewind.processes.forker import Child
 from tradewind.protocol import wire
 from tradewind.protocol.launch import Launch, Result
+from tradewind.protocol.notices import Notice, Resting, StallRules
 from tradewind.protocol.requests import CleaningUp, Request, SetDeadline
 from tradewind.worker import remains
 from tradewind.worker.lookups import Lookups
 from tradewind.worker.messages import STOP_SIGNAL, TIMEOUT_SIGNAL, BeforeCallbacks, Finished, Start
 from tradewind.worker.spool import Spool
+from tradewind.worker.stalls import StallWatch
 from tradewind.worker.templates import CannotImport, Templates
 
 _PAUSE_AFTER_FALSE_START = 1.0
 _TIME_FOR_LAST_WORDS = 0.5
-_FROM_ATTEMPT = wire.requests_or(BeforeCallbacks, Finished)
+_FROM_ATTEMPT = wire.requests_or(BeforeCallbacks, Finished, Resting, StallRules)
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +42,7 @@ class Workshop:
     spool: Spool
     templates: Templates
     lookups: Lookups
+    stall_rules: StallRules
 
 
 class Supervision:
@@ -47,10 +52,13 @@ class Supervision:
         self._loop = asyncio.get_running_loop()
         self._child: Child | None = None
         self._waiting: asyncio.Timeout | None = None
-        self._timer: asyncio.TimerHandle | None = None
+        self._timer: asyncio.TimerHandle | asyncio.Task[None] | None = None
         self._stopped_because: str | None = None
         self._killed_because: str | None = None
-        self._is_in_callbacks = False
+        self._is_in_callbacks = self._is_ending = False
+        self._stalls = StallWatch(
+            workshop.spool, launch.attempt, workshop.stall_rules, self._on_stall
+        )
 
     async def run(self) -> Result:
         try:
@@ -60,8 +68,11 @@ class Supervision:
         except Exception as error:
             return await self._false_start(str(error))
         try:
+            if self.launch.kind is not AttemptKind.CANARY:
+                self._stalls.start()
             return await self._watch(child)
         finally:
+            self._stalls.close()
             self._set_timer(None, self._time_out)
             child.close()
 
@@ -115,12 +126,15 @@ class Supervision:
             self._kill(f"It was killed, as it sent a message that cannot be answered: {error}")
         return None
 
-    async def _answer(self, message: Request[Any] | BeforeCallbacks) -> wire.Answer:
+    async def _answer(self, message: Request[Any] | BeforeCallbacks | Notice) -> wire.Answer:
         match message:
             case SetDeadline(seconds=seconds):
                 if not self._stopped_because:
                     self._set_timer(seconds, self._time_out)
+            case Resting() | StallRules():
+                self._stalls.take(message)
             case CleaningUp():
+                self._is_ending = True
                 why = f"Cleaning up took longer than {settings.CLEANUP_TIME} allows."
                 self._set_timer(settings.CLEANUP_TIME.get(), self._kill, why)
             case BeforeCallbacks():
@@ -130,7 +144,8 @@ class Supervision:
                     self._set_timer(settings.CALLBACK_TIMEOUT.get(), self._time_out)
                 return wire.answered(self._is_in_callbacks)
             case _:
-                return await self._workshop.lookups.answer(message)
+                with self._stalls.excused():
+                    return await self._workshop.lookups.answer(message)
         return wire.answered()
 
     async def _conclude(self, said: Result | None, code: int) -> Result:
@@ -177,7 +192,25 @@ class Supervision:
             self._kill("Its process was killed, as it hung before it began.")
 
     def _time_out(self) -> None:
+        # In the timer's place, so that a deadline which is lifted meanwhile interrupts nothing.
+        self._timer = asyncio.create_task(self._diagnose_and_interrupt())
+
+    async def _diagnose_and_interrupt(self) -> None:
+        """In that order, as the interruption unwinds the stack and closes the sockets."""
+        self._log.note(logging.ERROR, f"Timed out: {await self._stalls.diagnose()}")
+        self._timer = None
         self._interrupt(TIMEOUT_SIGNAL, "It ran out of time.")
+
+    def _on_stall(self, diagnosis: Diagnosis) -> None:
+        self._log.note(logging.WARNING, f"Stalled: {diagnosis}")
+        # Callbacks and cleaning up have deadlines of their own.
+        is_task = self.launch.kind is AttemptKind.TASK and not self._is_in_callbacks
+        if self._stalls.kills and is_task and not self._is_ending:
+            why = (
+                f"Stalled: {diagnosis.headline}. It was stopped, as kill_on_stall is set and it "
+                f"did nothing for its task_stall_timeout of {self._stalls.timeout:g} s."
+            )
+            self.stop(storable(why, MAX_ERROR_LENGTH))
 
     def _interrupt(self, number: signal.Signals, why: str) -> None:
         assert self._child

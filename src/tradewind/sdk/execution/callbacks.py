@@ -8,11 +8,13 @@ from functools import partial
 
 from tradewind.model.report import Report
 from tradewind.model.states import CallbackKind, Outcome, TaskState
+from tradewind.protocol.handoff import NetworkTimeouts
 from tradewind.protocol.launch import Launch, Result
-from tradewind.sdk import listeners, policies, tracebacks
+from tradewind.sdk import listeners, network, policies, tracebacks
 from tradewind.sdk.context import Context, set_current_context
 from tradewind.sdk.dag import DAG
 from tradewind.sdk.exceptions import AirflowException
+from tradewind.sdk.execution import guards
 from tradewind.sdk.execution.context import build_context
 from tradewind.sdk.execution.dag_run import DagRun
 from tradewind.sdk.execution.task_instance import TaskInstance
@@ -95,14 +97,16 @@ def _is_awaited(owner: DAG | AbstractOperator, kind: CallbackKind) -> bool:
 
 def _announce(owner: DAG | AbstractOperator, kind: CallbackKind, context: Context) -> str | None:
     """Call the callbacks and then the listeners. Gives the first error."""
-    error = call_each(kind, getattr(owner, kind, None) or None, context)
+    timeouts = NetworkTimeouts() if isinstance(owner, DAG) else guards.network_timeouts(owner)
+    with network.limit_task(timeouts):
+        error = call_each(kind, getattr(owner, kind, None) or None, context)
     facts = context.unevaluated()
     if isinstance(owner, DAG):
         arguments = {"dag_run": facts["dag_run"], "msg": facts["reason"]}
     else:
         arguments = {"previous_state": TaskState.RUNNING, "task_instance": facts["ti"]}
         arguments["error"] = facts.get("exception")
-    with set_current_context(context):
+    with set_current_context(context), network.limit_task(timeouts):
         listeners_error = listeners.notify(_listener_hook(owner, kind), **arguments)
     return error or listeners_error
 

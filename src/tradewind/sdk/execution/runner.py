@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from types import GeneratorType
 from typing import Any, NamedTuple
@@ -16,11 +16,11 @@ from tradewind.model.report import Report
 from tradewind.model.spec import MAX_ID_LENGTH
 from tradewind.model.states import CallbackKind, Outcome
 from tradewind.model.text import storable
-from tradewind.protocol.handoff import Handoff
+from tradewind.protocol.handoff import Handoff, NetworkTimeouts
 from tradewind.protocol.launch import Launch, Result
 from tradewind.protocol.requests import CleaningUp, SetDeadline
 from tradewind.protocol.runtime import ask
-from tradewind.sdk import tracebacks, values, xcom_backends, xcoms
+from tradewind.sdk import network, tracebacks, values, xcom_backends, xcoms
 from tradewind.sdk.context import set_current_context
 from tradewind.sdk.dag import DAG
 from tradewind.sdk.exceptions import (
@@ -33,7 +33,7 @@ from tradewind.sdk.exceptions import (
     AirflowTaskTimeout,
     TaskDeferred,
 )
-from tradewind.sdk.execution import callbacks, waits
+from tradewind.sdk.execution import callbacks, guards, waits
 from tradewind.sdk.execution.context import build_context, context_to_airflow_vars
 from tradewind.sdk.execution.dag_run import DagRun
 from tradewind.sdk.execution.task_instance import TaskInstance
@@ -76,9 +76,13 @@ class _Attempt:
         self.items: tuple[bytes, ...] = ()
 
     def run(self) -> Conclusion:
-        with set_current_context(self.context):
+        with set_current_context(self.context), ExitStack() as guarded:
             try:
-                result = self._try()
+                template = self.dag.get_task(self.launch.task_id)
+                timeouts = guards.network_timeouts(template)
+                guarded.enter_context(network.limit_task(timeouts))
+                guards.announce_stall_rules(template)
+                result = self._try(timeouts)
             except BaseException as error:
                 result = self._failure(error)
             if label := self._label():
@@ -94,7 +98,7 @@ class _Attempt:
         task.render_template_fields(self.context)
         return task
 
-    def _try(self) -> Result:
+    def _try(self, timeouts: NetworkTimeouts) -> Result:
         try:
             map_length = self._perform(self.render())
         except AirflowSkipException as reason:
@@ -102,7 +106,7 @@ class _Attempt:
             return self._result(Outcome.SKIPPED)
         except (AirflowRescheduleException, TaskDeferred, TaskPaused) as wait:
             starts_afresh = getattr(self.executing, "_waits_off_the_clock", False)
-            return waits.result_of(wait, None if starts_afresh else self.run_until)
+            return waits.result_of(wait, None if starts_afresh else self.run_until, timeouts)
         emissions = self.context["outlet_events"].emissions(self.ti.task.outlets)
         if settings.CLEAR_STATE_ON_SUCCESS.get():
             self.context["task_state_store"].clear()

@@ -21,7 +21,7 @@ from tradewind.protocol.handoff import Handoff
 from tradewind.protocol.launch import Launch, Result
 from tradewind.protocol.requests import Order
 from tradewind.protocol.runtime import ask
-from tradewind.sdk import tracebacks, values
+from tradewind.sdk import network, tracebacks, values
 from tradewind.sdk.assets import extra_as_json
 from tradewind.sdk.exceptions import TaskDeferralError
 from tradewind.sdk.execution.dag_run import DagRun
@@ -41,13 +41,14 @@ async def run_trigger(launch: Launch) -> Result:
     """Wait for the first event. However the wait ends, the task resumes to deal with it."""
     assert launch.handoff
     handoff = Handoff.decode(launch.handoff)
-    try:
-        trigger = _build(handoff.trigger_class, handoff.trigger_kwargs)
-        if not handoff.is_unseen:
-            trigger.task_instance = TaskInstance.of_launch(DagRun(launch.run), launch)
-    except BaseException as error:
-        return triggered(_failed(handoff, error))
-    return triggered(await _see_through(trigger, handoff))
+    with network.limit_trigger(handoff.network):
+        try:
+            trigger = _build(handoff.trigger_class, handoff.trigger_kwargs)
+            if not handoff.is_unseen:
+                trigger.task_instance = TaskInstance.of_launch(DagRun(launch.run), launch)
+        except BaseException as error:
+            return triggered(_failed(handoff, error))
+        return triggered(await _see_through(trigger, handoff))
 
 
 def triggered(handoff: Handoff) -> Result:

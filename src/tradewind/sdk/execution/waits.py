@@ -6,7 +6,7 @@ from typing import Any
 
 from tradewind.model.report import Report
 from tradewind.model.states import Outcome, TaskState
-from tradewind.protocol.handoff import Handoff
+from tradewind.protocol.handoff import Handoff, NetworkTimeouts
 from tradewind.protocol.launch import Result
 from tradewind.sdk import values
 from tradewind.sdk.context import Context
@@ -30,7 +30,7 @@ Wait = AirflowRescheduleException | TaskDeferred | TaskPaused
 log = logging.getLogger("airflow.task")
 
 
-def result_of(wait: Wait, run_until: datetime | None) -> Result:
+def result_of(wait: Wait, run_until: datetime | None, network: NetworkTimeouts) -> Result:
     """`run_until` is when the task's `execution_timeout` runs out."""
     if isinstance(wait, AirflowRescheduleException):
         return _rescheduled(plain_utc(wait.reschedule_date), None)
@@ -47,6 +47,7 @@ def result_of(wait: Wait, run_until: datetime | None) -> Result:
         wait_until=until and plain_utc(until),
         run_until=run_until,
         is_unseen=isinstance(wait, TaskPaused),
+        network=network,
     )
     if not trigger:
         assert handoff.deadline

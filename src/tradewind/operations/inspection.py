@@ -1,0 +1,63 @@
+"""Asking what a running task is waiting for."""
+
+import os
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from tradewind.model.errors import TradewindError
+from tradewind.model.records import RunRecord, TaskRecord
+from tradewind.model.states import AttemptKind, AttemptState, TaskState
+from tradewind.processes.diagnosis.report import Diagnosis
+from tradewind.processes.identity import machine
+from tradewind.store import attempts, services
+from tradewind.store.database import Database
+from tradewind.worker import quiet
+from tradewind.worker.spool import Spool
+
+
+def inspect(database: Database, run: RunRecord, task: TaskRecord) -> Diagnosis:
+    """Needs nothing of the task's worker, so it works when that is stuck as well."""
+    name = f"Task {task.task_id!r}"
+    with database.read() as connection:
+        records = attempts.of_run(connection, run.id, AttemptKind.TASK)
+        live = [r for r in records if r.state is AttemptState.RUNNING]
+        attempt = next((r for r in live if (r.run, r.task_id, r.map_index) == task.key), None)
+        worker = _worker_of(connection, attempt.id) if attempt else None
+    if attempt is None:
+        raise TradewindError(f"{name} {_why_not_running(task)}. See `tradewind tasks logs`.")
+    if not worker or not worker.folder:
+        raise TradewindError(
+            f"{name} is run by `dags test`, or by a worker that has not been heard from. "
+            "See `tradewind health`."
+        )
+    if worker.process.machine != machine():
+        raise TradewindError(
+            f"{name} runs on {worker.host}, in another machine or container. "
+            "Run this command there."
+        )
+    if not os.access(Path(worker.folder, "attempts"), os.R_OK | os.X_OK):
+        raise TradewindError(
+            f"{name} cannot be examined, as {worker.folder} cannot be read. "
+            "Run this command as the user who runs the worker."
+        )
+    spool = Spool(Path(worker.folder))
+    process = spool.read(attempt.id).process
+    if not process or not process.is_alive_here():
+        why = "has just ended" if process else "has no process yet, as its file is being imported"
+        raise TradewindError(f"{name} {why}. Try again in a moment.")
+    return quiet.diagnose(spool.path_of(attempt.id), process.pid)
+
+
+def _worker_of(connection: Connection, attempt: int) -> services.Description | None:
+    for entry in sorted(services.listed(connection), key=lambda entry: entry.silent_for):
+        worker = entry.description.worker
+        if worker and any(each.id == attempt for each in attempts.held_by(connection, worker)):
+            return entry.description
+    return None
+
+
+def _why_not_running(task: TaskRecord) -> str:
+    if task.state is TaskState.RUNNING:
+        return "has no process at this moment: it is between two pokes, or has just ended"
+    return f"is not running: it is {task.state or 'waiting for other tasks'}"

@@ -1,0 +1,19 @@
+"""What a task tells its supervisor, if it has one. Unlike a request, a notice has no reply."""
+
+from msgspec import Struct
+
+
+class StallRules(Struct, frozen=True, tag=True):
+    """The task's own. None leaves a rule to the settings."""
+
+    timeout: float | None = None
+    kills: bool | None = None
+
+
+class Resting(Struct, frozen=True, tag=True):
+    """The task means to do nothing for this long, which is no stall."""
+
+    seconds: float
+
+
+Notice = StallRules | Resting
