@@ -3,7 +3,7 @@ import os
 import pytest
 from support.home import database_url, home, server, sqlite_home  # noqa: F401
 from support.mariadb import mariadb  # noqa: F401
-from support.pgbouncer import pooled_url  # noqa: F401
+from support.pgbouncer import pgbouncer  # noqa: F401
 from support.postgres import postgres  # noqa: F401
 from support.proxy import proxy  # noqa: F401
 
@@ -15,6 +15,8 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail where a program is missing")
+    parser.addoption("--pgbouncer", action="store_true", help="reach PostgreSQL through PgBouncer")
+    parser.addoption("--mysqld", metavar="PATH", help="run this MySQL in the place of MariaDB")
 
 
 @pytest.hookimpl(wrapper=True)

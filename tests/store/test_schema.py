@@ -59,6 +59,7 @@ def test_a_file_that_is_no_database_is_named(tmp_path):
         ("nonsense", "is not a database URL"),
         ("sqlite://", "names no file"),
         ("oracle://h", "oracle"),
+        ("mariadb://h", "names no database"),
     ],
 )
 def test_an_unusable_url_is_explained(url, says):

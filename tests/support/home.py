@@ -157,7 +157,10 @@ class Run:
 def database_url(request, tmp_path):
     if request.param == "sqlite":
         return f"sqlite:///{tmp_path}/tradewind.db"
-    return request.getfixturevalue(_SERVERS[request.param]).new_database()
+    url = request.getfixturevalue(_SERVERS[request.param]).new_database()
+    if request.param == "postgresql" and request.config.getoption("--pgbouncer"):
+        return request.getfixturevalue("pgbouncer").before(url)
+    return url
 
 
 @pytest.fixture

@@ -21,41 +21,44 @@ _UNHELPFUL = [
     "--default-storage-engine=MyISAM",
 ]
 _QUICK = [
-    "--debug-no-sync",
     "--innodb-buffer-pool-size=64M",
     "--innodb-doublewrite=0",
     "--innodb-file-per-table=0",
     "--innodb-flush-log-at-trx-commit=2",
     "--innodb-flush-method=nosync",
-    "--innodb-log-file-size=32M",
     "--innodb-stats-persistent=0",
-    "--skip-name-resolve",
 ]
 # No SUPER, or `read_only` would not apply.
-_RIGHTS = "SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, INDEX, DROP"
+_RIGHTS = "SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, INDEX, DROP, TRIGGER"
 
 
 class MariaDB:
+    _program, _own_options = (
+        "mariadbd",
+        ("--debug-no-sync", "--innodb-log-file-size=32M", "--skip-name-resolve"),
+    )
+
     def __init__(self, folder, options):
         self._folder, self._options = folder, options
         self._driver = pytest.importorskip("pymysql", reason="run: pip install -e '.[dev]'")
         self.port = free_port()
         self._names = itertools.count()
-        plain_root = "--auth-root-authentication-method=normal"
-        assert self._spawn("mariadb-install-db", plain_root, "--skip-test-db").wait() == 0
+        assert self._install().wait() == 0, (folder / "log").read_text()
 
-    def start(self):
+    def start(self, *more_options):
         self._server = self._spawn(
-            "mariadbd",
+            self._program,
             f"--port={self.port}",
             "--bind-address=127.0.0.1",
             f"--socket={self._folder}/socket",
             "--max-allowed-packet=160M",
             *_UNHELPFUL,
             *self._options,
+            *more_options,
         )
         wait_for(self._is_ready)
-        self.sql("SET sql_log_bin = 0", f"GRANT {_RIGHTS} ON *.* TO tester@'%' IDENTIFIED BY ''")
+        user = "CREATE USER IF NOT EXISTS tester", f"GRANT {_RIGHTS} ON *.* TO tester"
+        self.sql("SET sql_log_bin = 0", *user)
 
     def stop(self):
         self._server.terminate()
@@ -86,6 +89,10 @@ class MariaDB:
     def set_read_only(self, is_read_only):
         self.sql(f"SET GLOBAL read_only = {is_read_only}")
 
+    def _install(self):
+        plain_root = "--auth-root-authentication-method=normal"
+        return self._spawn("mariadb-install-db", plain_root, "--skip-test-db")
+
     def _is_ready(self):
         assert self._server.poll() is None, (self._folder / "log").read_text()
         try:
@@ -98,16 +105,28 @@ class MariaDB:
         if not path:
             pytest.skip(f"{program} is not installed")
         own = [f"--datadir={self._folder}/data", f"--tmpdir={self._folder}", *_QUICK]
+        own += self._own_options
         own += ["--user=root"] if os.geteuid() == 0 else []
         with (self._folder / "log").open("ab") as log:
             command = [path, "--no-defaults", *own, *arguments]
             return subprocess.Popen(command, stdout=log, stderr=log)
 
 
+class MySQL(MariaDB):
+    _own_options = ("--skip-log-bin", "--mysqlx=0")
+
+    def __init__(self, folder, options, program):
+        self._program = program
+        super().__init__(folder, options)
+
+    def _install(self):
+        return self._spawn(self._program, "--initialize-insecure")
+
+
 @contextmanager
-def running_mariadb(*options):
+def running_mariadb(*options, mysqld=None):
     with tempfile.TemporaryDirectory(prefix="mariadb-") as folder:
-        server = MariaDB(Path(folder), options)
+        server = MySQL(Path(folder), options, mysqld) if mysqld else MariaDB(Path(folder), options)
         server.start()
         try:
             yield server
@@ -116,6 +135,6 @@ def running_mariadb(*options):
 
 
 @pytest.fixture(scope="session")
-def mariadb():
-    with running_mariadb() as server:
+def mariadb(pytestconfig):
+    with running_mariadb(mysqld=pytestconfig.getoption("--mysqld")) as server:
         yield server

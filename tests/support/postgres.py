@@ -18,7 +18,8 @@ SERVER_USER = "postgres" if os.geteuid() == 0 else None  # it refuses to run as 
 class Postgres:
     def __init__(self, programs, folder):
         self._programs, self._folder = programs, folder
-        self._address = f"postgresql://tester@127.0.0.1:{free_port()}"
+        self.port = free_port()
+        self._address = f"postgresql://tester@127.0.0.1:{self.port}"
         self._names = itertools.count()
         if SERVER_USER:
             shutil.chown(folder, SERVER_USER)
@@ -29,7 +30,7 @@ class Postgres:
         self._server = self._spawn(
             "postgres",
             f"-D{self._folder}",
-            f"--port={self._address.rpartition(':')[2]}",
+            f"--port={self.port}",
             "--listen_addresses=127.0.0.1",
             "--unix_socket_directories=",
             "--fsync=off",
@@ -42,9 +43,22 @@ class Postgres:
 
     def new_database(self):
         name = f"test_{next(self._names)}"
-        with psycopg.connect(f"{self._address}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+        self.sql(f"CREATE DATABASE {name}")
         return f"{self._address}/{name}"
+
+    def sql(self, *statements):
+        """Returns the rows of the last."""
+        with psycopg.connect(f"{self._address}/postgres", autocommit=True) as connection:
+            for statement in statements:
+                cursor = connection.execute(statement)
+            return cursor.fetchall() if cursor.description else None
+
+    def set_read_only(self, is_read_only):
+        setting = "default_transaction_read_only"
+        self.sql(f"ALTER SYSTEM SET {setting} = {is_read_only}", "SELECT pg_reload_conf()")
+        wait_for(
+            lambda: self.sql(f"SELECT current_setting('{setting}')::bool")[0][0] == is_read_only
+        )
 
     def _is_ready(self):
         assert self._server.poll() is None, "PostgreSQL did not start"

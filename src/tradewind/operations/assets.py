@@ -43,8 +43,8 @@ def events(database: Database, name_or_uri: str | None, limit: int) -> list[Asse
     """Newest first, with those of test runs."""
 
     def of(key: AssetKey | None) -> list[AssetEventRecord]:
-        with database.read() as connection:
-            return assets.events(connection, FindAssetEvents(key=key, ascending=False, limit=limit))
+        request = FindAssetEvents(key=key, ascending=False, limit=limit)
+        return database.listing(lambda connection: assets.events(connection, request))
 
     if not name_or_uri:
         return of(None)

@@ -12,6 +12,7 @@ from tradewind.model.states import AttemptKind
 from tradewind.operations.services import Service, is_up, of_entries
 from tradewind.scheduler import canary
 from tradewind.store import attempts, canaries, services
+from tradewind.store.database import Database, Unavailable
 from tradewind.store.schema import open_database
 from tradewind.watchdog.keeper import Keeper
 
@@ -48,6 +49,7 @@ class _Facts(NamedTuple):
     services: list[Service]
     sighting: canaries.Sighting | None
     unclaimed_triggers: int
+    write_error: str | None
 
 
 def assess(keepers: Sequence[Keeper] = ()) -> Health:
@@ -91,13 +93,24 @@ def _read(keepers: Sequence[Keeper]) -> _Facts:
     database = open_database()
     try:
         with database.read() as connection:
-            return _Facts(
-                of_entries(services.listed(connection), keepers),
-                canaries.sightings(connection).get(DEFAULT_QUEUE),
-                attempts.unclaimed(connection, AttemptKind.TRIGGER),
-            )
+            entries = services.listed(connection)
+            sighting = canaries.sightings(connection).get(DEFAULT_QUEUE)
+            unclaimed = attempts.unclaimed(connection, AttemptKind.TRIGGER)
+        write_error = _write_error(database, entries)
+        return _Facts(of_entries(entries, keepers), sighting, unclaimed, write_error)
     finally:
         database.close()
+
+
+def _write_error(database: Database, entries: Sequence[services.Entry]) -> str | None:
+    if not database.is_sqlite:  # where the probe would queue behind every writer
+        try:
+            with database.write() as connection:
+                canaries.probe_writing(connection)
+        except Unavailable as error:
+            return str(error)
+    heard = (each.description for each in entries if each.silent_for < services.SILENT_AFTER)
+    return next((each.write_error for each in heard if each.write_error), None)
 
 
 def _canary(facts: _Facts) -> Canary:
@@ -108,7 +121,8 @@ def _canary(facts: _Facts) -> Canary:
 
 def _stopping_place(facts: _Facts) -> Stage | None:
     seen, interval = facts.sighting, settings.CANARY_INTERVAL.get()
-    if facts.services and all(each["status"] == "unheard" for each in facts.services):
+    alive = {each["status"] for each in facts.services} - {"down"}
+    if facts.write_error or alive == {"unheard"}:
         return Stage.COMMITTED
     if not seen or not _at_work(facts, "scheduler"):
         return Stage.REPORTED if seen and seen.bound_for is Stage.REPORTED else Stage.DUE
@@ -133,7 +147,8 @@ def _problems(facts: _Facts, stage: Stage | None) -> Iterator[str]:
 def _explain(stage: Stage, facts: _Facts) -> str:
     said = f"The canary stops at stage '{stage}'. {_MEANINGS[stage]}"
     if stage is Stage.COMMITTED:
-        return f"{said} The services' log has its error."
+        error = facts.write_error or "The services' log has its error"
+        return f"{said} {error}."
     if facts.sighting and facts.sighting.error and facts.sighting.stopped_at is stage:
         return f"{said} {facts.sighting.error}"
     return (

@@ -38,9 +38,8 @@ def answer(
         raise TradewindError(fault)
     filled_in = json.dumps(_filled_in(prompt, params))
     response = Response(options=options, params=filled_in, by=Person(by, by), at=datetime.now(UTC))
-    with database.write() as connection:
-        if not prompts.respond(connection, task.key, response):
-            raise closed
+    if not database.transact(lambda connection: prompts.respond(connection, task.key, response)):
+        raise closed
     return response
 
 

@@ -29,8 +29,8 @@ def listed(
 ) -> list[RunRecord]:
     if dag_id is not None:
         dags.check_known(database, dag_id)
-    with database.read() as connection:
-        return runs.listed(
+    return database.listing(
+        lambda connection: runs.listed(
             connection,
             dag_id,
             state=state,
@@ -38,6 +38,7 @@ def listed(
             latest=dates[1],
             without_backfills=without_backfills,
         )
+    )
 
 
 def look_up(database: Database, dag_id: str, id_or_date: str) -> RunRecord | None:

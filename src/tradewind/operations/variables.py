@@ -6,6 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
+from sqlalchemy import Connection
+
 from tradewind.model.errors import TradewindError, did_you_mean
 from tradewind.model.text import storable
 from tradewind.operations import inputs
@@ -35,31 +37,33 @@ def get(database: Database, key: str, default: str | None = None) -> str:
 
 
 def put(database: Database, key: str, text: str, description: str | None = None) -> None:
-    with database.write() as connection:
-        variables.put(connection, _variable(key, text, description))
+    database.transact(
+        lambda connection: variables.put(connection, _variable(key, text, description))
+    )
 
 
 def delete(database: Database, key: str) -> None:
-    with database.write() as connection:
-        existed = variables.delete(connection, storable(key))
-    if not existed:
+    if not database.transact(lambda connection: variables.delete(connection, storable(key))):
         raise _no_such_variable(database, key)
 
 
 def import_file(database: Database, path: Path, if_exists: IfExists) -> int:
     """All of the file's Variables or, if any is wrong, none. Returns how many were stored."""
     wanted = [_from_entry(key, entry) for key, entry in inputs.json_file(path).items()]
-    with database.write() as connection:
+
+    def store(connection: Connection) -> int:
         existing = {variable.key for variable in variables.every(connection)}
         clashes = sorted(existing & {variable.key for variable in wanted})
         if clashes and if_exists == "fail":
             raise TradewindError(
                 f"These Variables exist, so none was imported: {', '.join(clashes)}"
             )
-        wanted = [each for each in wanted if if_exists == "overwrite" or each.key not in existing]
-        for variable in wanted:
+        new = [each for each in wanted if if_exists == "overwrite" or each.key not in existing]
+        for variable in new:
             variables.put(connection, variable)
-    return len(wanted)
+        return len(new)
+
+    return database.transact(store)
 
 
 def export(database: Database) -> dict[str, Any]:

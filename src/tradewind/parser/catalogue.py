@@ -47,16 +47,16 @@ class Reader:
 
 
 def record(database: Database, reading: Reading) -> files.Recorded:
-    def once() -> files.Recorded:
-        path, source, parsed = reading
-        with database.write() as connection:
-            now = datetime.now(UTC)
-            return files.record(connection, path, source, parsed.specs, parsed.problems, now)
+    def store(parsed: Parsed) -> files.Recorded:
+        found = reading.path, reading.source, parsed.specs, parsed.problems, datetime.now(UTC)
+        return database.transact(lambda connection: files.record(connection, *found))
 
     try:
-        recorded = once()
+        recorded = store(reading.parsed)
     except sa.exc.IntegrityError:  # a command that parses has stored the same thing first
-        recorded = once()
+        recorded = store(reading.parsed)
+    except sa.exc.DataError as error:
+        recorded = store(Parsed(problems=[ImportProblem(f"The database refused it: {error.orig}")]))
     if recorded.changed or recorded.removed:
         Hint(database, "scheduler").send()
     return recorded

@@ -50,6 +50,11 @@ def sightings(connection: Connection) -> dict[str, Sighting]:
     }
 
 
+def probe_writing(connection: Connection) -> None:
+    """A write that changes nothing and waits for no row, but that a read-only server refuses."""
+    connection.execute(canary.update().where(sa.false()).values(error=None))
+
+
 def offer(connection: Connection, queue: str, record: AttemptRecord) -> None:
     attempts.offer(connection, MAIN_SHARD, [record])
     row = {"attempt": record.id, "offered": clock(connection.dialect.name)}

@@ -17,7 +17,7 @@ from tradewind.processes.locks import file_lock
 from tradewind.store import failures, urls
 from tradewind.store.backends import Access, backend_of
 from tradewind.store.backends.sqlite import LOCK_TIMEOUT
-from tradewind.store.failures import Conflict, Unavailable
+from tradewind.store.failures import Conflict, Unavailable, Unwritable
 
 __all__ = ["Conflict", "Database", "Unavailable"]
 
@@ -26,6 +26,7 @@ T = TypeVar("T")
 _TRIES = 6
 _FIRST_PAUSE = 0.02
 _REPLICA_REST = 30.0
+_WRITE_ERROR_KEPT = 5.0  # longer than any service waits before it tries again
 
 log = logging.getLogger(__name__)
 
@@ -91,6 +92,11 @@ class Database:
         finally:
             pool.engine.dispose()
 
+    def recent_write_error(self) -> str | None:
+        """Whether this process has just found it full or read-only, in the database's words."""
+        at, error = self._primary.last_write_error
+        return error if time.monotonic() - at < _WRITE_ERROR_KEPT else None
+
     def close(self) -> None:
         self.engine.dispose()
         if self._replica:
@@ -113,6 +119,7 @@ class _Pool:
         self._url, backend = url, backend_of(url)
         self._openings = {access: backend.opening(access, deadline) for access in Access}
         self.engine = backend.engine(url, deadline)
+        self.last_write_error: tuple[float, str | None] = 0.0, None
 
         @sa.event.listens_for(self.engine, "handle_error")
         def reconnect_after_failover(context: sa.engine.ExceptionContext) -> None:
@@ -127,6 +134,8 @@ class _Pool:
                 connection.commit()
         except (sa.exc.SQLAlchemyError, TimeoutError) as error:
             if unavailable := failures.as_unavailable(error, urls.shown(self._url)):
+                if isinstance(unavailable, Unwritable):
+                    self.last_write_error = time.monotonic(), str(unavailable)
                 raise unavailable from error
             raise
 

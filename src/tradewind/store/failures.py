@@ -5,9 +5,10 @@ import sqlalchemy as sa
 from tradewind.config import settings
 from tradewind.model.errors import TradewindError
 
-# PostgreSQL's codes are text, and those of MariaDB and MySQL numbers.
+# The codes of MariaDB and MySQL are numbers, and the others' are text.
 _CONFLICTS = {"40001", "40P01", "55P03", 1020, 1205, 1213, 3101}
-_READ_ONLY = {"25006", 1290, 1792, 1836}
+_READ_ONLY = {"25006", 1290, 1792, 1836, "SQLITE_READONLY"}
+_FULL = {"53100", 3, 28, 1021, 1030, 1114, "SQLITE_FULL", "SQLITE_IOERR_WRITE"}
 _GOING_AWAY = {1047, 1053}
 _TOO_SLOW = {"57014", 1969, 3024}
 # The drivers call these operational, but they are about a value, and waiting cures none.
@@ -29,10 +30,14 @@ class Conflict(Unavailable):
     """The transaction lost to another, and none of it was stored."""
 
 
+class Unwritable(Unavailable):
+    """The database answers, but is full or read-only."""
+
+
 def as_unavailable(error: Exception, database: str) -> Unavailable | None:
     original = getattr(error, "orig", None) or error
     code = _code(original)
-    if not isinstance(error, _PASSING) or code in _BAD_VALUES:
+    if not (isinstance(error, _PASSING) or code in _FULL) or code in _BAD_VALUES:
         return None
     said = original.args[-1] if isinstance(code, int) else original
     cause = str(said).strip().partition("\n")[0].rstrip(".")
@@ -40,7 +45,8 @@ def as_unavailable(error: Exception, database: str) -> Unavailable | None:
         return Conflict(f"The database {database} undid a transaction that met another: {cause}")
     if code in _TOO_SLOW:
         cause += f" (see {settings.STATEMENT_TIMEOUT})"
-    return Unavailable(f"The database {database} is unavailable: {cause}")
+    kind = Unwritable if code in _FULL | _READ_ONLY else Unavailable
+    return kind(f"The database {database} is unavailable: {cause}")
 
 
 def calls_for_reconnecting(original: BaseException) -> bool:
@@ -51,4 +57,4 @@ def calls_for_reconnecting(original: BaseException) -> bool:
 def _code(original: BaseException) -> str | int | None:
     if original.args and isinstance(original.args[0], int):
         return original.args[0]
-    return getattr(original, "sqlstate", None)
+    return getattr(original, "sqlstate", None) or getattr(original, "sqlite_errorname", None)

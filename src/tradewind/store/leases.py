@@ -16,6 +16,7 @@ from sqlalchemy import Connection
 
 from tradewind.model.errors import TradewindError
 from tradewind.processes.identity import Identity
+from tradewind.store import frozen
 from tradewind.store.clock import clock
 from tradewind.store.database import Database, Unavailable
 from tradewind.store.tables import lease
@@ -60,6 +61,7 @@ def acquire(database: Database, name: str, replacing: Lease | None = None) -> Le
         if row := _current(connection, name):
             if Lease(name, row.epoch) != replacing and _living_holder(row):
                 return None
+            frozen.evict(connection)
             unchanged = (lease.c.epoch == row.epoch) & (lease.c.expires == row.expires)
             connection.execute(lease.delete().where(unchanged))
         expires = clock(connection.dialect.name) + DURATION

@@ -1,7 +1,10 @@
 """Riding out a database that is away: how long to wait, and what to say."""
 
 import logging
+import random
 import time
+
+from tradewind.store.failures import Conflict
 
 _LONGEST_DELAY = 2.0
 _REMINDER_INTERVAL = 30.0
@@ -15,6 +18,9 @@ class Outage:
 
     def note(self, error: Exception) -> float:
         """Record a failure, and return the seconds to wait before the next try."""
+        if isinstance(error, Conflict):  # the database is there, and the other has gone ahead
+            self._log.warning("%s. Doing it again.", error)
+            return random.uniform(0.01, 0.05)
         now = time.monotonic()
         if self._since is None or now - self._said_at > _REMINDER_INTERVAL:
             self._log.error("%s. Trying again until it is back.", str(error).rstrip("."))

@@ -1,6 +1,7 @@
 """Checking a database before it is used, and bringing its schema up to date."""
 
 import logging
+import math
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -33,7 +34,10 @@ def open_database() -> Database:
 
 def migrate(database: Database) -> bool:
     """Whether there was anything to do. Safe to run twice at once, and to interrupt."""
-    if _inspect(database) == REVISION:
+    is_current = _inspect(database) == REVISION
+    if database.kind == "mysql":
+        _check_packet_size(database)
+    if is_current:
         return False
     # Alembic takes longer to import than most commands take to run.
     from alembic import command
@@ -49,6 +53,18 @@ def migrate(database: Database) -> bool:
         config.set_main_option("script_location", str(scripts).replace("%", "%%"))
         command.upgrade(config, REVISION)
     return True
+
+
+def _check_packet_size(database: Database) -> None:
+    with database.read() as connection:
+        packet = connection.exec_driver_sql("SELECT @@max_allowed_packet").scalar_one()
+    # Bytes travel as hexadecimal text.
+    if packet < (needed := 2 * settings.MAX_XCOM_BYTES.get() + 2**20):
+        log.warning(
+            "With the server's max_allowed_packet, no XCom, Variable or DAG file can be over "
+            "%.1f MiB. Raise it to %dM, or lower %s.",
+            *(packet / 2**21, math.ceil(needed / 2**20), settings.MAX_XCOM_BYTES),
+        )
 
 
 def _await_other_migrations(connection: Connection) -> None:

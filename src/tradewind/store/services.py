@@ -8,8 +8,8 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from tradewind.processes.identity import Identity
+from tradewind.store import frozen
 from tradewind.store.clock import clock
-from tradewind.store.removal import delete_by_key
 from tradewind.store.tables import service
 
 BEAT_INTERVAL = 3.0
@@ -24,6 +24,7 @@ class Description(msgspec.Struct, kw_only=True):
     # Of a worker or a triggerer: the id under which it claims attempts, and its spool's folder.
     worker: str | None = None
     folder: str | None = None
+    write_error: str | None = None  # while the database takes its beat, but not all of its work
     details: dict[str, Any] = {}
 
 
@@ -35,6 +36,7 @@ class Entry(NamedTuple):
 
 
 def beat(connection: Connection, service_id: str, description: Description) -> None:
+    frozen.evict(connection)  # here, as it comes round often and waits for nobody's rows
     row = {"description": msgspec.json.encode(description), "beat": clock(connection.dialect.name)}
     if not connection.execute(service.update().filter_by(id=service_id).values(row)).rowcount:
         connection.execute(service.insert().values(id=service_id, **row))
@@ -49,4 +51,5 @@ def listed(connection: Connection) -> list[Entry]:
 
 
 def delete(connection: Connection, service_ids: Collection[str]) -> None:
-    delete_by_key(connection, service, service_ids)
+    for service_id in sorted(service_ids):  # in one order, as two may drop the same rows at once
+        connection.execute(service.delete().filter_by(id=service_id))

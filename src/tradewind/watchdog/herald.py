@@ -80,7 +80,7 @@ class Herald:
 
     def _beat(self) -> None:
         began, own, pending = time.monotonic(), self._description, incidents.pending()
-        own.details = dict(self.details())
+        own.details, own.write_error = dict(self.details()), self._database.recent_write_error()
         with self._database.write() as connection:
             services.beat(connection, self._id, own)
             entries = services.listed(connection)

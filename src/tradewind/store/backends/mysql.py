@@ -44,12 +44,16 @@ class Link(pymysql.Connection):
                 raise pymysql.DataError(*error.args) from None
             raise
 
+    def commit(self) -> None:
+        self.query("COMMIT")  # so that silence is explained here too
+
 
 def engine(url: sa.URL, deadline: int | None) -> sa.Engine:
     made = server_engine(
         url,
         deadline,
-        autocommit=True,
+        # A migration's DDL ends its transaction, and what follows must still reach the primary.
+        autocommit=deadline is not None,
         charset="utf8mb4",
         read_timeout=deadline,
         write_timeout=deadline,
@@ -94,8 +98,10 @@ def product_of(version: str) -> str:
 def _set_up(link: Link, deadline: int | None) -> None:
     link.deadline = deadline
     with link.cursor() as cursor:
+        link.begin()  # or a router would ask a replica
         cursor.execute("SELECT VERSION(), @@max_allowed_packet")
         ((version, link.largest_packet),) = cursor.fetchall()
+        cursor.execute("ROLLBACK AND NO CHAIN NO RELEASE")
         values = {
             "sql_mode": "'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'",
             "sql_safe_updates": 0,
