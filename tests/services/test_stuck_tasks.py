@@ -9,6 +9,8 @@ import pytest
 from msgspec.structs import replace
 from support.waiting import wait_for
 
+from tradewind.model.errors import TradewindError
+from tradewind.operations import inspection
 from tradewind.store import services
 
 
@@ -75,6 +77,8 @@ def test_network_timeouts_reach_parsing_tasks_callbacks_and_triggers(sqlite_home
     assert named in wait_for(lambda: "".join(each.error or "" for each in run.attempts("callback")))
     assert named in wait_for(lambda: home.rows("dags", "list-import-errors"))[0]["error"]
     assert named in home.call("tasks", "test", "d", "call", status=1).stderr
+    trial = home.call("dags", "test", "d", status=1)
+    assert named in trial.stdout + trial.stderr
 
 
 def test_a_stall_is_diagnosed_once_and_the_task_is_left_alone(sqlite_home, port):
@@ -204,7 +208,7 @@ def test_a_timeout_is_diagnosed_and_a_stall_can_be_made_to_kill(sqlite_home, por
     assert list(home.path.glob("worker/attempts/*.quiet")) == []
 
 
-def test_inspect_says_why_it_cannot(sqlite_home):
+def test_inspect_works_from_any_machine_or_says_why_not(sqlite_home, monkeypatch):
     home = sqlite_home
     home.write("""
         with DAG("d"):
@@ -226,7 +230,12 @@ def test_inspect_says_why_it_cannot(sqlite_home):
         moved = replace(own, host="far-away", process=replace(own.process, machine="another"))
         services.beat(connection, "moved", moved)
     home.sql("update tw_service set beat = beat + 1000 where id = 'moved'")
-    assert "runs on far-away" in home.refusal(*inspect, "--map-index", 0)
+    relayed = home.call(*inspect, "--map-index", 0).stdout
+    assert "in hold\n" in relayed
+    assert relayed.endswith("Host: far-away\n")
+    monkeypatch.setattr(inspection, "_PATIENCE", 0)
+    with pytest.raises(TradewindError, match="runs on far-away, whose worker has not answered"):
+        inspection.inspect(home.database, run.record, run.tasks["hold[0]"])
 
     home.open("one")
     run.await_end()

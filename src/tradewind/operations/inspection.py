@@ -8,16 +8,17 @@ from sqlalchemy import Connection
 from tradewind.model.errors import TradewindError
 from tradewind.model.records import RunRecord, TaskRecord
 from tradewind.model.states import AttemptKind, AttemptState, TaskState
-from tradewind.processes.diagnosis.report import Diagnosis
 from tradewind.processes.identity import machine
 from tradewind.store import attempts, services
 from tradewind.store.database import Database
-from tradewind.worker import quiet
+from tradewind.worker import inquiries, quiet
 from tradewind.worker.spool import Spool
 
+_PATIENCE = 15.0
 
-def inspect(database: Database, run: RunRecord, task: TaskRecord) -> Diagnosis:
-    """Needs nothing of the task's worker, so it works when that is stuck as well."""
+
+def inspect(database: Database, run: RunRecord, task: TaskRecord) -> str:
+    """On the task's own machine this needs nothing of its worker, which may be stuck as well."""
     name = f"Task {task.task_id!r}"
     with database.read() as connection:
         records = attempts.of_run(connection, run.id, AttemptKind.TASK)
@@ -26,27 +27,25 @@ def inspect(database: Database, run: RunRecord, task: TaskRecord) -> Diagnosis:
         worker = _worker_of(connection, attempt.id) if attempt else None
     if attempt is None:
         raise TradewindError(f"{name} {_why_not_running(task)}. See `tradewind tasks logs`.")
-    if not worker or not worker.folder:
+    if not (worker and worker.worker and worker.folder):
         raise TradewindError(
             f"{name} is run by `dags test`, or by a worker that has not been heard from. "
             "See `tradewind health`."
         )
-    if worker.process.machine != machine():
+    is_here = worker.process.machine == machine()
+    if not is_here or not os.access(Path(worker.folder, "attempts"), os.R_OK | os.X_OK):
+        if answer := inquiries.ask(database, worker.worker, attempt.id, _PATIENCE):
+            return f"{answer}\nHost: {worker.host}"
         raise TradewindError(
-            f"{name} runs on {worker.host}, in another machine or container. "
-            "Run this command there."
-        )
-    if not os.access(Path(worker.folder, "attempts"), os.R_OK | os.X_OK):
-        raise TradewindError(
-            f"{name} cannot be examined, as {worker.folder} cannot be read. "
-            "Run this command as the user who runs the worker."
+            f"{name} runs on {worker.host}, whose worker has not answered in {_PATIENCE:g} s. "
+            "Run this command there, as the user who runs the worker."
         )
     spool = Spool(Path(worker.folder))
     process = spool.read(attempt.id).process
     if not process or not process.is_alive_here():
         why = "has just ended" if process else "has no process yet, as its file is being imported"
         raise TradewindError(f"{name} {why}. Try again in a moment.")
-    return quiet.diagnose(spool.path_of(attempt.id), process.pid)
+    return str(quiet.diagnose(spool.path_of(attempt.id), process.pid))
 
 
 def _worker_of(connection: Connection, attempt: int) -> services.Description | None:

@@ -20,6 +20,7 @@ from tradewind.model.states import AttemptKind
 from tradewind.protocol.launch import Launch
 from tradewind.protocol.notices import StallRules
 from tradewind.store.attempts import Errands
+from tradewind.worker import inquiries
 from tradewind.worker.ledger import Ledger, Post
 from tradewind.worker.lookups import Answerer, Lookups
 from tradewind.worker.spool import Spool
@@ -71,6 +72,8 @@ class Worker:
         """Raises if any part fails. The next worker then recovers, as it would from a kill."""
         ledger = asyncio.create_task(self._ledger.serve())
         stopping = asyncio.create_task(stop.wait())
+        worker, lookups = self._workshop.spool.worker_id(), self._workshop.lookups
+        answering = asyncio.create_task(inquiries.serve(lookups, worker, self._watched))
         try:
             ends: list[asyncio.Future[Any]] = [ledger, self._crash, stopping]
             done, _ = await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
@@ -79,6 +82,7 @@ class Worker:
             await self._wind_down(ledger)
         finally:
             stopping.cancel()
+            answering.cancel()
             self._workshop.templates.close()
 
     def stop_attempts(self, why: str) -> None:

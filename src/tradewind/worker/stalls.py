@@ -67,7 +67,9 @@ class StallWatch:
             self._excused_until = max(self._excused_until, time.monotonic())
 
     async def diagnose(self) -> Diagnosis:
-        return await _aside(self._diagnose) or Diagnosis("its process could not be examined", "")
+        return await _aside(self._diagnose) or Diagnosis(
+            "its process has not begun, or cannot be examined", ""
+        )
 
     def _begin(self) -> None:
         self._watching = asyncio.create_task(self._watch())

@@ -86,6 +86,9 @@ class Supervision:
         elif self._waiting:
             self._waiting.reschedule(0)
 
+    async def diagnose(self) -> Diagnosis:
+        return await self._stalls.diagnose()
+
     async def _start(self) -> Child:
         try:
             async with asyncio.timeout(0 if self._stopped_because else None) as self._waiting:
@@ -197,7 +200,7 @@ class Supervision:
 
     async def _diagnose_and_interrupt(self) -> None:
         """In that order, as the interruption unwinds the stack and closes the sockets."""
-        self._log.note(logging.ERROR, f"Timed out: {await self._stalls.diagnose()}")
+        self._log.note(logging.ERROR, f"Timed out: {await self.diagnose()}")
         self._timer = None
         self._interrupt(TIMEOUT_SIGNAL, "It ran out of time.")
 
