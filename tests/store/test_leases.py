@@ -7,7 +7,12 @@ from tradewind.model.events import SetPool
 from tradewind.model.records import MAIN_SHARD, Pool
 from tradewind.scheduler.leadership import Leadership
 from tradewind.scheduler.shards import MainShard
+from tradewind.scheduler.storage import Storage
 from tradewind.store import inbox, leases, pools
+
+
+def leadership(database):
+    return Leadership(Storage(database, MainShard()))
 
 
 def let_leases_run_out(database):
@@ -40,7 +45,7 @@ def test_a_holder_whose_lease_has_passed_on_cannot_renew_it(database):
 
 
 def test_a_deposed_leader_writes_nothing_and_leaves_the_inbox_to_its_successor(database):
-    old, new = Leadership(database, MainShard()), Leadership(database, MainShard())
+    old, new = leadership(database), leadership(database)
     assert old.take() and old.step() and not new.take()
     let_leases_run_out(database)
     assert new.take()
@@ -57,7 +62,7 @@ def test_a_deposed_leader_writes_nothing_and_leaves_the_inbox_to_its_successor(d
 
 
 def test_a_command_sent_twice_with_one_key_is_obeyed_once(database):
-    leader = Leadership(database, MainShard())
+    leader = leadership(database)
     sent = [SetPool(Pool("spark", slots), key=key) for slots, key in [(1, "a"), (2, "b"), (1, "a")]]
     with database.write() as connection:
         inbox.post(connection, MAIN_SHARD, [(command, None) for command in sent])

@@ -30,6 +30,7 @@ from tradewind.scheduler.canary import Canary
 from tradewind.scheduler.chores import Chores
 from tradewind.scheduler.service import Scheduler
 from tradewind.scheduler.shards import MainShard
+from tradewind.scheduler.storage import Storage
 from tradewind.scheduler.term import Batch, Conduct
 from tradewind.store.database import Database, Unavailable
 from tradewind.store.hints import Hint
@@ -61,7 +62,7 @@ def run_scheduler(database: Database, herald: Herald) -> None:
     executor = LocalExecutor(Hint(database, "worker").send, Hint(database, "triggerer").send)
     chores, listen = Chores(database), Hint(database, "scheduler").listen
     conduct = Conduct(duties=[Canary(DEFAULT_QUEUE), Audit()])
-    scheduler = Scheduler(database, MainShard(), executor, after_commit, listen, conduct)
+    scheduler = Scheduler(Storage(database, MainShard()), executor, after_commit, listen, conduct)
     herald.details = details
     signal.signal(signal.SIGTERM, lambda *_: scheduler.stop())
     scheduler.run()

@@ -37,6 +37,7 @@ from tradewind.processes.bell import Bell
 from tradewind.scheduler import orders
 from tradewind.scheduler.service import Scheduler
 from tradewind.scheduler.shards import TrialShard
+from tradewind.scheduler.storage import Storage
 from tradewind.scheduler.term import Batch
 from tradewind.store import inbox, runs
 from tradewind.store.database import Database
@@ -174,7 +175,7 @@ class _Trial:
     ) -> None:
         shard = TrialShard(spec, wanted.logical_date or wanted.run_after)
         self._database, self._shard, self.progress = database, shard, progress
-        self._scheduler = Scheduler(database, shard, executor, self._after_commit)
+        self._scheduler = Scheduler(Storage(database, shard), executor, self._after_commit)
         self._run: RunRecord | None = None
         self._has_ended = asyncio.Event()
         self.was_interrupted = self._is_abandoned = False

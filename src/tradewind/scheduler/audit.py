@@ -4,37 +4,34 @@ Nothing should make them differ. But a slot that leaks is never freed, and nothi
 """
 
 import logging
-import time
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from tradewind.model.events import AttemptEnded
-from tradewind.model.records import MAIN_SHARD
 from tradewind.model.report import Report
 from tradewind.scheduler.term import Confused, Turn
-from tradewind.store import attempts, inbox
 
-INTERVAL = 60.0
 _LOST = Report.failure("The attempt has ended, but its report is not in the database.")
 
 log = logging.getLogger(__name__)
 
 
 class Audit:
-    def __init__(self) -> None:
-        self._due = 0.0
+    def __init__(self, interval: timedelta = timedelta(minutes=1)) -> None:
+        self._interval = interval
+        self._last = datetime.min.replace(tzinfo=UTC)
 
     def __call__(self, turn: Turn) -> None:
-        if time.monotonic() < self._due and not turn.batch.has_loaded:
+        # Either way, for the clock may have been set back.
+        if abs(turn.now - self._last) < self._interval and not turn.batch.has_loaded:
             return
-        self._due = time.monotonic() + INTERVAL
+        self._last = turn.now
         # What has just been loaded would only be loaded the same again.
         if not turn.batch.has_loaded and not turn.core.slots_add_up():
             raise Confused("The slots in use do not add up to what the live attempts hold.")
-        connection, live = turn.connection, turn.core.live_attempts()
+        transaction, live = turn.transaction, turn.core.live_attempts()
         # In this order: an end and its report are committed together.
-        ended = live.keys() - attempts.unended(connection)
-        lost = [each for each in ended if not inbox.has_news_of(connection, live[each])]
+        ended = live.keys() - transaction.unended_attempts()
+        lost = [each for each in sorted(ended) if not transaction.has_news_of(live[each])]
         if lost:
             log.error("%d attempts have ended without a report, and count as failed.", len(lost))
-        now = datetime.now(UTC)
-        inbox.post(connection, MAIN_SHARD, [(AttemptEnded(n, now, _LOST), live[n]) for n in lost])
+        transaction.post([(AttemptEnded(each, turn.now, _LOST), live[each]) for each in lost])

@@ -35,7 +35,7 @@ class Canary:
         self._stopped_at: Stage | None = None
 
     def __call__(self, turn: Turn) -> None:
-        connection, age = turn.connection, time.monotonic() - self._offered_at
+        connection, age = turn.transaction.connection, time.monotonic() - self._offered_at
         if turn.batch.has_loaded:
             self._discard_earlier(connection)
         elif self._attempt and (report := turn.reports.get(self._attempt)):
@@ -56,7 +56,7 @@ class Canary:
             version="",
             queued_at=datetime.now(UTC),
         )
-        canaries.offer(turn.connection, self._queue, record)
+        canaries.offer(turn.transaction.connection, self._queue, record)
         turn.batch.canaries.append(record)
 
     def _conclude(self, connection: Connection, stage: Stage | None, error: str | None) -> None:

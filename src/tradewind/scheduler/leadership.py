@@ -5,17 +5,17 @@ from datetime import datetime
 
 from tradewind.config.sources import ConfigError
 from tradewind.scheduler import quarantine
-from tradewind.scheduler.shards import Shard, lease_of
+from tradewind.scheduler.storage import Storage
 from tradewind.scheduler.term import Batch, Conduct, Confused, Term
 from tradewind.store import leases
-from tradewind.store.database import Database, Unavailable
+from tradewind.store.database import Unavailable
 
 log = logging.getLogger(__name__)
 
 
 class Leadership:
-    def __init__(self, database: Database, shard: Shard, conduct: Conduct | None = None) -> None:
-        self._database, self._shard = database, shard
+    def __init__(self, storage: Storage, conduct: Conduct | None = None) -> None:
+        self._storage = storage
         self._conduct = conduct or Conduct()
         self._lease: leases.Lease | None = None
         self._term: Term | None = None
@@ -24,9 +24,9 @@ class Leadership:
         """Whether this process leads, now that it has tried to."""
         if self._term is None:
             # A new epoch for each term, as the last may have used ids that it cannot recall.
-            self._lease = leases.acquire(self._database, lease_of(self._shard.name), self._lease)
+            self._lease = self._storage.acquire(self._lease)
             if self._lease:
-                self._term = Term(self._database, self._shard, self._lease, self._conduct)
+                self._term = Term(self._storage, self._lease, self._conduct)
         return self._term is not None
 
     def next_timer(self) -> datetime | None:
@@ -55,7 +55,7 @@ class Leadership:
 
     def give_up(self) -> None:
         if self._lease:
-            leases.release(self._database, self._lease)
+            self._storage.release(self._lease)
         self._lease = self._term = None
 
     def _deal_with(self, term: Term, error: Exception) -> None:
@@ -64,7 +64,7 @@ class Leadership:
             self._conduct.is_careful = True
             return
         try:
-            if not quarantine.set_aside(self._database, self._shard, term, self._conduct, error):
+            if not quarantine.set_aside(term, self._conduct, error, self._storage.now()):
                 raise error
         except leases.Deposed:
             log.warning("Another process has taken the lead.")

@@ -12,6 +12,7 @@ from tradewind.model.records import MAIN_SHARD
 from tradewind.protocol.requests import Order, Reply, Request
 from tradewind.scheduler.leadership import Leadership
 from tradewind.scheduler.shards import MainShard, lease_of
+from tradewind.scheduler.storage import Storage
 from tradewind.scheduler.term import Conduct
 from tradewind.store import inbox, leases, requests
 from tradewind.store.database import Database
@@ -62,13 +63,13 @@ def _await_reply(database: Database, key: str) -> Verdict:
                 f"{PATIENCE:g} s. The order is stored, and will be obeyed when it does."
             )
         if leader is None:
-            _stand_in(database)
+            stand_in(Storage(database, MainShard()))
         time.sleep(min(0.002 + waited / 4, 0.2))
 
 
-def _stand_in(database: Database) -> None:
+def stand_in(storage: Storage) -> None:
     """Work through the inbox with the scheduler's own rules, but start nothing."""
-    leadership = Leadership(database, MainShard(), Conduct(schedules=False))
+    leadership = Leadership(storage, Conduct(schedules=False))
     try:
         while leadership.take():
             if (batch := leadership.step()) and not batch.is_full:

@@ -1,0 +1,132 @@
+"""All that a leader needs of the outside: the time, its lease, and transactions on its shard.
+
+Leading goes through these two classes alone, so the simulator can put its own in their place.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import assert_never
+
+from sqlalchemy import Connection
+
+from tradewind.config import settings
+from tradewind.core.changes import Changes
+from tradewind.core.questions import (
+    Answer,
+    ClashFound,
+    DagLoaded,
+    FindClash,
+    FindPast,
+    FindToClear,
+    FoundToClear,
+    LoadRun,
+    Question,
+    Revoke,
+    RunLoaded,
+)
+from tradewind.core.world import Settings
+from tradewind.model.events import AttemptEnded, ClearRun, Message
+from tradewind.model.records import Pool
+from tradewind.model.report import Report
+from tradewind.model.states import Outcome
+from tradewind.scheduler.shards import Shard, lease_of
+from tradewind.store import attempts, inbox, leading, leases, runs
+from tradewind.store.database import Database
+
+
+class Transaction:
+    def __init__(self, connection: Connection, shard: Shard) -> None:
+        self.connection = connection
+        self._shard, self._name = shard, shard.name
+
+    def renew(self, lease: leases.Lease) -> None:
+        """Raises `Deposed` if the lease has passed on."""
+        leases.renew(self.connection, lease)
+
+    def letters(self, most: int) -> list[inbox.Letter]:
+        return inbox.read(self.connection, self._name, most)
+
+    def delete(self, letters: Sequence[inbox.Letter]) -> None:
+        inbox.delete(self.connection, letters)
+
+    def post(self, messages: Iterable[tuple[Message, int | None]]) -> None:
+        inbox.post(self.connection, self._name, messages)
+
+    def has_news_of(self, run: int) -> bool:
+        return inbox.has_news_of(self.connection, run)
+
+    def has_reply(self, key: str) -> bool:
+        return inbox.find_reply(self.connection, key) is not None
+
+    def pools(self) -> list[Pool]:
+        return self._shard.pools(self.connection)
+
+    def dag_ids(self) -> list[str]:
+        return self._shard.dag_ids(self.connection)
+
+    def dag(self, dag_id: str) -> DagLoaded:
+        return self._shard.dag(self.connection, dag_id)
+
+    def unfinished_runs(self) -> dict[int, str]:
+        """Each with its DAG, oldest first."""
+        found = runs.unfinished(self.connection)
+        return {run.id: run.dag_id for run in found if run.shard == self._name}
+
+    def load(self, run: int) -> RunLoaded:
+        return runs.load(self.connection, run)
+
+    def unended_attempts(self) -> set[int]:
+        return attempts.unended(self.connection)
+
+    def answer(self, question: Question, now: datetime) -> Answer | None:
+        match question:
+            case LoadRun(run):
+                return self.load(run)
+            case FindClash(order):
+                return ClashFound(order, runs.clash(self.connection, self._name, order.run))
+            case FindToClear(wanted):
+                return self._to_clear(wanted)
+            case FindPast():
+                return runs.past(self.connection, self._name, question)
+            case Revoke(attempt):
+                has_won = attempts.revoke(self.connection, self._name, attempt, now)
+                return AttemptEnded(attempt, now, Report(Outcome.NOT_STARTED)) if has_won else None
+            case _:
+                assert_never(question)
+
+    def write(self, changes: Changes) -> None:
+        leading.write(self.connection, self._name, changes)
+
+    def set_run_aside(self, run: int, why: str, now: datetime) -> None:
+        leading.set_run_aside(self.connection, self._name, run, why, now)
+
+    def set_dag_aside(self, dag_id: str, why: str) -> None:
+        leading.set_dag_aside(self.connection, dag_id, why)
+
+    def _to_clear(self, order: ClearRun) -> FoundToClear:
+        run = runs.id_in(self.connection, self._name, order.dag_id, order.run_id)
+        return FoundToClear(order, self.load(run) if run else None)
+
+
+class Storage:
+    def __init__(self, database: Database, shard: Shard) -> None:
+        self._database, self._shard = database, shard
+
+    def now(self) -> datetime:
+        return datetime.now(UTC)
+
+    def limits(self) -> Settings:
+        return Settings(settings.PARALLELISM.get(), settings.MAX_TASK_RETRY_DELAY.get())
+
+    def acquire(self, replacing: leases.Lease | None) -> leases.Lease | None:
+        return leases.acquire(self._database, lease_of(self._shard.name), replacing)
+
+    def release(self, lease: leases.Lease) -> None:
+        leases.release(self._database, lease)
+
+    @contextmanager
+    def transaction(self) -> Iterator[Transaction]:
+        """After `Unavailable`, it may have been committed or not."""
+        with self._database.write() as connection:
+            yield Transaction(connection, self._shard)
