@@ -29,16 +29,23 @@ class Claim(NamedTuple):
 
 
 def check(store: FakeStore, world: World, opened: Iterable[AttemptRecord]) -> None:
-    """`opened` are the attempts of this batch. Older ones may exceed a limit that has shrunk."""
-    tasks = [task for run in store.unfinished_runs() for task in store.tasks[run.id].values()]
-    _check_attempts(store, tasks)
+    """For a leader that has heard all the news."""
+    assert {dag_id: dag.spec for dag_id, dag in world.dags.items()} == store.specs
+    _check_attempts(store, _tasks_of_unfinished_runs(store))
+    check_slots(store, world, opened)
 
-    limits = _Limits(store, world.settings.parallelism)
-    used: Counter[LimitName] = Counter()
+
+def check_slots(store: FakeStore, world: World, opened: Iterable[AttemptRecord]) -> None:
+    """`opened` are the attempts of this batch. Older ones may exceed a limit that has shrunk."""
+    tasks = _tasks_of_unfinished_runs(store)
+    limits = _Limits(store, world)
+    used: dict[LimitName, int] = {}
     for task in tasks:
+        assert (task.attempt is not None) == (task.state in _WITH_ATTEMPT), task
         if task.attempt is not None:
-            used.update({claim.limit: claim.slots for claim in limits.claims(task)})
-    counted = Counter({name: limit.used for name, limit in _limits_in_memory(world)})
+            for claim in limits.claims(task):
+                used[claim.limit] = used.get(claim.limit, 0) + claim.slots
+    counted = {name: limit.used for name, limit in _limits_in_memory(world) if limit.used}
     assert counted == used, "slot counts differ from the live attempts"
 
     for attempt in opened:
@@ -51,7 +58,8 @@ def check(store: FakeStore, world: World, opened: Iterable[AttemptRecord]) -> No
     for task in tasks:
         if task.state is TaskState.SCHEDULED and not limits.is_paused(task):
             claims = limits.claims(task)
-            assert any(used[c.limit] + c.slots > c.capacity for c in claims), f"{task.key} can run"
+            is_blocked = any(used.get(c.limit, 0) + c.slots > c.capacity for c in claims)
+            assert is_blocked, f"{task.key} can run"
 
 
 def check_runs(store: FakeStore, world: World, were_running: set[int]) -> None:
@@ -59,11 +67,15 @@ def check_runs(store: FakeStore, world: World, were_running: set[int]) -> None:
     assert world.runs.keys() == {run.id for run in unfinished}
     running = Counter(run.dag_id for run in unfinished if run.state is RunState.RUNNING)
     for run in unfinished:
-        room = store.specs[run.dag_id].max_active_runs - running[run.dag_id]
+        room = world.dags[run.dag_id].spec.max_active_runs - running[run.dag_id]
         if run.state is RunState.RUNNING:
             assert room >= 0 or run.id in were_running, f"{run.run_id} overran max_active_runs"
         elif run.run_after <= world.now and not store.dags[run.dag_id].is_paused:
             assert room <= 0, f"{run.run_id} can run"
+
+
+def _tasks_of_unfinished_runs(store: FakeStore) -> list[TaskRecord]:
+    return [task for run in store.unfinished_runs() for task in store.tasks[run.id].values()]
 
 
 def _check_attempts(store: FakeStore, tasks: list[TaskRecord]) -> None:
@@ -74,15 +86,15 @@ def _check_attempts(store: FakeStore, tasks: list[TaskRecord]) -> None:
     )
     owned = sorted((task.key, task.attempt) for task in tasks if task.attempt is not None)
     assert live == owned, "a live attempt is not the one attempt of a task in an unfinished run"
-    for task in tasks:
-        assert (task.attempt is not None) == (task.state in _WITH_ATTEMPT), task
 
 
 class _Limits:
-    def __init__(self, store: FakeStore, parallelism: int) -> None:
-        self._store, self._parallelism = store, parallelism or math.inf
+    def __init__(self, store: FakeStore, world: World) -> None:
+        self._store, self._parallelism = store, world.settings.parallelism or math.inf
+        # The versions that the leader has heard of, which need not be the latest.
+        self._dags = {dag_id: dag.spec for dag_id, dag in world.dags.items()}
         self._specs = {
-            (dag.dag_id, task.task_id): task for dag in store.specs.values() for task in dag.tasks
+            (d.dag_id, task.task_id): task for d in self._dags.values() for task in d.tasks
         }
 
     def is_paused(self, task: TaskRecord) -> bool:
@@ -90,7 +102,7 @@ class _Limits:
 
     def claims(self, task: TaskRecord) -> Iterator[Claim]:
         """The slots that a task holds or, if it is only scheduled, wants."""
-        dag = self._store.specs[self._store.runs[task.run].dag_id]
+        dag = self._dags[self._store.runs[task.run].dag_id]
         spec = self._specs.get((dag.dag_id, task.task_id)) or TaskSpec(task_id=task.task_id)
         pool = self._store.pools.get(spec.pool)
         works = task.state is not TaskState.DEFERRED

@@ -3,14 +3,15 @@
 import random
 from collections.abc import Callable
 
+from core.random_dags import random_tasks
 from core.sim import RunView, Sim, name_of
-from core.specs import april, dag, minutes, task
+from core.specs import april, dag, minutes
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tradewind.model.records import AttemptRecord
 from tradewind.model.report import Report
-from tradewind.model.spec import DagSpec, FixedLength, MapLength, OutputLength, TaskSpec
+from tradewind.model.spec import DagSpec
 from tradewind.model.states import (
     FINISHED_STATES,
     AttemptKind,
@@ -18,53 +19,15 @@ from tradewind.model.states import (
     CallbackKind,
     Outcome,
     TaskState,
-    TriggerRule,
 )
 
 OF_TASK = [Outcome.SUCCESS] * 12 + [o for o in Outcome if o is not Outcome.TRIGGERED]
 OF_TRIGGER = [Outcome.TRIGGERED] * 3 + [Outcome.FAILED, Outcome.NOT_STARTED]
 
 
-def random_task(dice: random.Random, name: str, earlier: list[TaskSpec]) -> TaskSpec:
-    after = {other.task_id for other in earlier if dice.random() < 0.35}
-    length: MapLength | None = None
-    group = None
-    if earlier and dice.random() < 0.5:
-        source = dice.choice(earlier)
-        if source.mapped_group:
-            length, group = source.map_length, source.mapped_group
-        else:
-            is_written = dice.random() < 0.5
-            length = FixedLength(dice.randrange(4)) if is_written else OutputLength(source.task_id)
-            group = dice.choice([None, f"group_of_{name}"])
-        after.add(source.task_id)
-    return task(
-        name,
-        " ".join(sorted(after)),
-        map_length=length,
-        mapped_group=group,
-        trigger_rule=dice.choice([TriggerRule.NONE_FAILED, dice.choice(list(TriggerRule))]),
-        is_empty=dice.random() < 0.1,
-        is_setup=dice.random() < 0.1,
-        callbacks=tuple(CallbackKind),
-        retries=dice.randrange(2),
-        retry_delay=dice.choice([0, 90]),
-        priority=dice.randrange(3),
-        pool=dice.choice(["default_pool", "narrow"]),
-        pool_slots=dice.randint(1, 2),
-        max_active_tis_per_dag=dice.choice([None, None, 1]),
-        max_active_tis_per_dagrun=dice.choice([None, None, 1]),
-        depends_on_past=dice.random() < 0.1,
-        wait_for_downstream=dice.random() < 0.5,
-    )
-
-
 def random_dag(dice: random.Random) -> DagSpec:
-    tasks: list[TaskSpec] = []
-    for n in range(dice.randint(2, 7)):
-        tasks.append(random_task(dice, f"t{n}", tasks))
     return dag(
-        *tasks,
+        *random_tasks(dice, dice.randint(2, 7), retry_delay=90),
         rules=dice.choice([2, 3]),
         max_active_runs=dice.randint(1, 3),
         max_active_tasks=dice.randint(1, 5),

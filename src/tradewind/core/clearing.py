@@ -12,6 +12,12 @@ def clear_run(world: World, found: FoundToClear) -> None:
     if not found.loaded:
         world.changes.replies[order.key] = f"DAG {order.dag_id!r} has no run {order.run_id!r}."
         return
+    if found.strays:  # no task waits for their end, so each would get a second live attempt
+        world.changes.replies[order.key] = (
+            f"Run {order.run_id!r} was set aside, and its tasks are still being stopped. "
+            "Clear it when they have."
+        )
+        return
     world.changes.replies[order.key] = None
     run, records = found.loaded.record, found.loaded.tasks
     run.state, run.queued_at = RunState.QUEUED, world.now

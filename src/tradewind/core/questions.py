@@ -51,6 +51,7 @@ class FindToClear(Struct, frozen=True):
 class FoundToClear(Struct, frozen=True):
     order: ClearRun
     loaded: RunLoaded | None
+    strays: int = 0  # attempts that were running when it was set aside, and still are
 
 
 class FindPast(Struct, frozen=True):

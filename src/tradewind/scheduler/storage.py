@@ -29,7 +29,7 @@ from tradewind.core.world import Settings
 from tradewind.model.events import AttemptEnded, ClearRun, Message
 from tradewind.model.records import Pool
 from tradewind.model.report import Report
-from tradewind.model.states import Outcome
+from tradewind.model.states import AttemptKind, AttemptState, Outcome
 from tradewind.scheduler.shards import Shard, lease_of
 from tradewind.store import attempts, inbox, leading, leases, runs
 from tradewind.store.database import Database
@@ -106,7 +106,14 @@ class Transaction:
 
     def _to_clear(self, order: ClearRun) -> FoundToClear:
         run = runs.id_in(self.connection, self._name, order.dag_id, order.run_id)
-        return FoundToClear(order, self.load(run) if run else None)
+        if not run:
+            return FoundToClear(order, None)
+        loaded = self.load(run)
+        if loaded.record.reason != leading.SET_ASIDE:
+            return FoundToClear(order, loaded)
+        kinds = AttemptKind.TASK, AttemptKind.TRIGGER
+        made = (each for kind in kinds for each in attempts.of_run(self.connection, run, kind))
+        return FoundToClear(order, loaded, sum(each.state is AttemptState.RUNNING for each in made))
 
 
 class Storage:

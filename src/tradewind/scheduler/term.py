@@ -116,6 +116,7 @@ class Term:
             core = self._core or self._load(transaction, now)
             core.begin(now)
             for letter in letters:
+                core.begin(now)  # so that the run of the last letter is not blamed for this one
                 with self._suspecting(Suspects(letter=letter)):
                     self._obey(transaction, core, letter)
             if self._conduct.schedules:
@@ -164,6 +165,8 @@ class Term:
             self._load_dag(transaction, core, message.dag_id)
         elif not (isinstance(message, Command) and self._was_obeyed(transaction, core, message)):
             core.handle(message)
+        if self._conduct.is_careful:
+            self._write(transaction, core)  # before its consequences lead on to other runs
         self._settle(transaction, core)
 
     def _was_obeyed(self, transaction: Transaction, core: Core, command: Command) -> bool:

@@ -1,0 +1,184 @@
+"""The checks that are made as a history unfolds: at each commit of a leader, and at each start."""
+
+from collections import Counter
+
+from core import invariants
+from core.sim import name_of
+from simulation.reference import Reference, Story
+
+from tradewind.core.changes import Changes
+from tradewind.core.questions import DagLoaded
+from tradewind.model.events import AttemptEnded, AttemptStarted, ClearRun, FailRun, MarkTask
+from tradewind.model.records import UNMAPPED
+from tradewind.model.states import AttemptKind, AttemptState, RunState, TaskState
+from tradewind.store.leading import SET_ASIDE
+
+ENDED = RunState.SUCCESS, RunState.FAILED
+
+
+class Promises:
+    def __init__(self, timeline, store):
+        self._timeline, self._store = timeline, store
+        # What the other parts of the simulation have done:
+        self.commands = {}  # by key
+        self.reports = {}  # by attempt, once the database has acknowledged them
+        self.damaged = set()  # runs and DAG ids
+        # What has been seen:
+        self.tally = Counter()
+        self.emitted = set()  # the marks of asset events
+        self.ever_paused = set()
+        self._specs, self._stories = {}, {}
+        self._started, self._alive = set(), {}
+        self._running_runs, self._next_timer = set(), None
+
+    def check_start(self, attempt):
+        assert attempt.id not in self._started, f"attempt {attempt.id} starts twice"
+        self._started.add(attempt.id)
+        if attempt.kind is not AttemptKind.CALLBACK:
+            key = attempt.run, attempt.task_id, attempt.map_index
+            assert key not in self._alive, f"{key} has two live attempts"
+            self._alive[key] = attempt.id
+
+    def note_exit(self, attempt):
+        if attempt.kind is not AttemptKind.CALLBACK:
+            del self._alive[attempt.run, attempt.task_id, attempt.map_index]
+
+    def check_commit(self, who, transaction, turn):
+        """`turn` is None unless the transaction was a scheduler's batch."""
+        versions = self._specs.copy()
+        written = [entry for entry in transaction.log if isinstance(entry, Changes)]
+        for entry in transaction.log:
+            if isinstance(entry, Changes):
+                self._timeline.note(who, "commits", _Summary(entry))
+                self._follow(entry)
+            elif isinstance(entry, DagLoaded):
+                self._specs[entry.spec.dag_id] = entry.spec
+            else:
+                self._timeline.note(who, "sets aside run", entry.id, entry.error)
+                self._check_set_aside(entry)
+        if versions != self._specs:
+            self._note_versions(versions)
+        if written:
+            self._check_owners()
+        for run in {run: None for changes in written for run in changes.new_runs | changes.runs}:
+            self._check_result(self._store.runs[run])
+        if turn:
+            self._check_cost(transaction, turn, written)
+            if transaction.log or transaction.read:
+                self._check_limits(transaction, turn, written)
+            self._next_timer = turn.core.next_timer()
+
+    def _note_versions(self, before):
+        """Also for runs that this commit creates: one may be older than the version in it."""
+        for run, story in self._stories.items():
+            dag_id = self._store.runs[run].dag_id
+            if before.get(dag_id) is not self._specs[dag_id]:
+                story.spec = None
+
+    def _follow(self, changes):
+        for run in changes.new_runs.values():
+            self._stories[run.id] = Story(self._specs[run.dag_id])
+        for key, refusal in changes.replies.items():
+            self._follow_command(self.commands[key], refusal, changes)
+        for attempt in changes.attempts:
+            self._stories[attempt.run].attempts.append(attempt)
+        self.ever_paused |= {dag_id for dag_id, dag in changes.dags.items() if dag.is_paused}
+        for event in changes.asset_events:
+            assert event.extra not in self.emitted, f"{event} is recorded twice"
+            self.emitted.add(event.extra)
+        runs = (changes.new_runs | changes.runs).values()
+        due = [r.id for r in runs if r.state in ENDED and self._specs[r.dag_id].callbacks]
+        called = [a.run for a in changes.attempts if a.of_run and a.cause != SET_ASIDE]
+        assert sorted(called) == sorted(due), f"runs {due} have ended, and {called} get callbacks"
+
+    def _follow_command(self, command, refusal, changes):
+        run = None
+        if isinstance(command, ClearRun):
+            name = command.dag_id, command.run_id
+            run = next(r.id for r in self._store.runs.values() if (r.dag_id, r.run_id) == name)
+        if refusal:
+            is_dropped = "after an error" in refusal
+            assert not is_dropped or run in self.damaged, f"{command} is dropped: {refusal}"
+        elif run:
+            # A mapped task that is still running keeps its old length.
+            is_afresh = all(key[2] == UNMAPPED for key in changes.tasks if key[0] == run)
+            self._stories[run] = Story(self._stories[run].spec, is_plain=is_afresh)
+        elif isinstance(command, MarkTask | FailRun):
+            self._stories[command.run].is_plain = False
+
+    def _check_set_aside(self, run):
+        self.tally["runs set aside"] += 1
+        assert self.damaged & {run.id, run.dag_id}, f"run {run.id} suffers for another's fault"
+
+    def _check_owners(self):
+        store = self._store
+        for attempt in store.attempts.values():
+            if attempt.state is not AttemptState.ENDED and attempt.kind is not AttemptKind.CALLBACK:
+                task = store.tasks[attempt.run].get(
+                    (attempt.run, attempt.task_id, attempt.map_index)
+                )
+                is_owned = task and task.attempt == attempt.id
+                # Setting a run aside does not wait for its attempts to stop.
+                is_stopping = store.runs[attempt.run].reason == SET_ASIDE
+                assert is_owned or is_stopping, f"no task waits for {attempt}"
+                if is_stopping or task.stopping_as:
+                    assert attempt.id in store.told_to_stop, f"nobody is told to stop {attempt}"
+
+    def _check_result(self, run):
+        story, rows = self._stories[run.id], self._store.tasks[run.id].values()
+        if run.state not in ENDED:
+            return
+        self.tally["runs ended"] += 1
+        if not story.spec or not story.is_plain:
+            return
+        if run.reason == "timed_out":
+            took = (run.end_date - run.start_date).total_seconds()
+            assert took >= story.spec.dagrun_timeout, f"{run} timed out early"
+        elif not (story.spec.fail_fast and any(row.state is TaskState.FAILED for row in rows)):
+            self.tally["runs held to the reference"] += 1
+            Reference(story, rows, self.reports).check(run)
+            for attempt in story.attempts:
+                for emission in getattr(self.reports.get(attempt.id), "emissions", ()):
+                    assert emission.extra in self.emitted, f"{emission} is lost"
+
+    def _check_cost(self, transaction, turn, written):
+        if turn.batch.has_loaded or (self._next_timer and self._next_timer <= turn.now):
+            return
+        if not transaction.read:
+            assert not written, "a batch with nothing to do writes"
+        if transaction.runs_loaded or transaction.rows_rewritten:
+            news = (letter.open() for letter in transaction.read)
+            is_routine = all(isinstance(each, AttemptStarted | AttemptEnded) for each in news)
+            assert not is_routine, "the news of an attempt makes the leader go through a run"
+
+    def _check_limits(self, transaction, turn, written):
+        store, world = self._store, turn.core._world
+        opened = [attempt for changes in written for attempt in changes.attempts]
+        invariants.check_slots(store, world, opened)
+        running = {run.id for run in store.runs.values() if run.state is RunState.RUNNING}
+        # A new version may lower `max_active_runs` after a start in the same batch.
+        has_version = any(isinstance(entry, DagLoaded) for entry in transaction.log)
+        invariants.check_runs(store, world, running if has_version else self._running_runs)
+        self._running_runs = running
+
+
+class _Summary:
+    def __init__(self, changes):
+        self._changes = changes
+
+    def __str__(self):
+        changes = self._changes
+        runs = (changes.new_runs | changes.runs).values()
+        parts = [
+            *(f"{key}: {refusal or 'obeyed'}" for key, refusal in changes.replies.items()),
+            *(f"run {r.id} {r.dag_id} {r.run_id} {r.state} {r.reason or ''}" for r in runs),
+            *(f"new {run} {task_id}[{index}]" for run, task_id, index in changes.new_tasks),
+            *(
+                f"{t.run} {name_of(t)} {t.state}" + f" to be {t.stopping_as}" * bool(t.stopping_as)
+                for t in changes.tasks.values()
+            ),
+            *(f"offers {a.callback or a.kind} {name_of(a)} {a.id}" for a in changes.attempts),
+            *(f"event {event} to {dag_id}" for event, dag_id in changes.deliveries),
+            *(f"DAG {dag_id}" for dag_id in changes.dags),
+        ]
+        return "; ".join(parts)
