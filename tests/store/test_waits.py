@@ -60,6 +60,15 @@ def test_a_line_that_goes_dead_in_a_transaction_is_given_up_with_all_as_old(dist
 
 
 @on_servers
+def test_a_connection_in_use_is_given_up_with_one_that_has_gone_dead(distant, proxy):
+    with pytest.raises(Unavailable, match="another connection got no"), distant.read() as second:
+        with pytest.raises(Unavailable, match="it gave no answer"), distant.read() as first:
+            proxy.swallow()
+            variables.get(first, "k")
+        variables.get(second, "k")
+
+
+@on_servers
 def test_a_line_that_went_dead_in_the_pool_fails_nothing(distant, proxy):
     put(distant, b"before")
     proxy.swallow()

@@ -9,7 +9,6 @@ from typing import Any, Protocol, cast
 
 import sqlalchemy as sa
 
-from tradewind.config import settings
 from tradewind.model.errors import TradewindError
 
 CONNECT_TIMEOUT = 5
@@ -64,7 +63,3 @@ def server_engine(url: sa.URL, deadline: int | None, **connect_args: Any) -> sa.
 def server_deadline(deadline: int) -> float:
     """The server gives up just before we do, or it would go on working, and locking, for nobody."""
     return deadline - 0.5
-
-
-def silence(deadline: int | None) -> str:
-    return f"it gave no answer in {deadline} s ({settings.STATEMENT_TIMEOUT})"

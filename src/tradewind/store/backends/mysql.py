@@ -2,6 +2,8 @@
 
 import inspect
 import re
+import socket
+from contextlib import suppress
 from typing import Any
 
 import pymysql
@@ -15,8 +17,8 @@ from tradewind.store.backends import (
     Access,
     server_deadline,
     server_engine,
-    silence,
 )
+from tradewind.store.backends.siblings import Siblings
 
 # The first with both SKIP LOCKED and a binary collation that counts trailing spaces.
 _OLDEST = {"MariaDB": (10, 6, 0), "MySQL": (8, 0, 17)}
@@ -26,6 +28,15 @@ _PACKET_HEADROOM = 1024
 class Link(pymysql.Connection):
     deadline: int | None = None
     largest_packet: int | None = None
+    siblings: Siblings | None = None
+    _abandoned_as: str | None = None
+    _sock: socket.socket | None
+
+    def abandon(self, why: str) -> None:
+        self._abandoned_as = why
+        if its_socket := self._sock:
+            with suppress(OSError):  # beneath TLS, whose state is the other thread's
+                socket.socket.shutdown(its_socket, socket.SHUT_RDWR)
 
     def query(self, sql: str | bytes, unbuffered: bool = False) -> int:
         packet = sql.encode(self.encoding) if isinstance(sql, str) else sql
@@ -38,8 +49,10 @@ class Link(pymysql.Connection):
         try:
             return super().query(packet, unbuffered)
         except pymysql.OperationalError as error:
-            if isinstance(error.__context__, TimeoutError):
-                raise pymysql.OperationalError(CR.CR_SERVER_LOST, silence(self.deadline)) from None
+            if self.siblings and isinstance(error.__context__, TimeoutError):
+                self.siblings.give_up(self, self.deadline)
+            if self._abandoned_as:
+                raise pymysql.OperationalError(CR.CR_SERVER_LOST, self._abandoned_as) from None
             if error.args[0] == ER.NET_PACKET_TOO_LARGE:
                 raise pymysql.DataError(*error.args) from None
             raise
@@ -59,6 +72,7 @@ def engine(url: sa.URL, deadline: int | None) -> sa.Engine:
         write_timeout=deadline,
         **({} if "connect_timeout" in url.query else {"connect_timeout": CONNECT_TIMEOUT}),
     )
+    siblings = Siblings()
 
     @sa.event.listens_for(made, "do_connect")
     def connect(_dialect: Any, _record: Any, _args: Any, options: dict[str, Any]) -> Link:
@@ -68,6 +82,8 @@ def engine(url: sa.URL, deadline: int | None) -> sa.Engine:
                 f"{', '.join(sorted(unknown))}. For TLS, give it ssl_ca=/path/to/ca.pem."
             )
         link = Link(**options)
+        link.deadline, link.siblings = deadline, siblings
+        siblings.add(link)
         try:
             _set_up(link, deadline)
         except TradewindError:
@@ -96,7 +112,6 @@ def product_of(version: str) -> str:
 
 
 def _set_up(link: Link, deadline: int | None) -> None:
-    link.deadline = deadline
     with link.cursor() as cursor:
         link.begin()  # or a router would ask a replica
         cursor.execute("SELECT VERSION(), @@max_allowed_packet")

@@ -16,8 +16,8 @@ from tradewind.store.backends import (
     Access,
     server_deadline,
     server_engine,
-    silence,
 )
+from tradewind.store.backends.siblings import Siblings
 
 T = TypeVar("T")
 
@@ -39,29 +39,35 @@ class Link(psycopg.Connection[Any]):
     """
 
     deadline: int | None = None
+    siblings: Siblings
     is_pooled = False
+    _abandoned_as: str | None = None
+
+    def abandon(self, why: str) -> None:
+        self._abandoned_as = why  # the thread that uses it looks ten times a second
 
     def wait(self, gen: PQGen[T], *args: Any, **kwargs: Any) -> T:
         bounded = self._bounded(gen, self.deadline) if self.deadline else gen
         return super().wait(bounded, *args, **kwargs)
 
     def _bounded(self, exchange: PQGen[T], deadline: int) -> PQGen[T]:
-        heard_at, has_hung_up = time.monotonic(), False
+        heard_at = time.monotonic()
         try:
             awaited = next(exchange)
             while True:
                 if ready := (yield awaited):
                     heard_at = time.monotonic()
-                elif time.monotonic() - heard_at > deadline:
-                    has_hung_up = True
+                elif self._abandoned_as:
                     self._hang_up()
+                elif time.monotonic() - heard_at > deadline:
+                    self.siblings.give_up(self, deadline)
                 awaited = exchange.send(ready)
         except StopIteration as end:
             result: T = end.value
             return result
         except psycopg.OperationalError:
-            if has_hung_up:
-                raise psycopg.OperationalError(silence(deadline)) from None
+            if self._abandoned_as:
+                raise psycopg.OperationalError(self._abandoned_as) from None
             raise
 
     def _hang_up(self) -> None:
@@ -70,11 +76,12 @@ class Link(psycopg.Connection[Any]):
             its_socket.shutdown(socket.SHUT_RDWR)
 
 
-def connect(url: sa.URL, deadline: int | None) -> Link:
+def connect(url: sa.URL, deadline: int | None, siblings: Siblings | None = None) -> Link:
     _, given = url.get_dialect()().create_connect_args(url)
     options: dict[str, Any] = {**_OPTIONS, **given, "autocommit": True}
     link = Link.connect(**options)
-    link.deadline = deadline
+    link.deadline, link.siblings = deadline, siblings or Siblings()
+    link.siblings.add(link)
     # A pooler gives itself away by greeting us with a made-up process id.
     own = link.execute("SELECT pg_backend_pid()").fetchone()
     link.is_pooled = own != (link.info.backend_pid,)
@@ -84,8 +91,8 @@ def connect(url: sa.URL, deadline: int | None) -> Link:
 
 
 def engine(url: sa.URL, deadline: int | None) -> sa.Engine:
-    made = server_engine(url, deadline)
-    sa.event.listen(made, "do_connect", lambda *_: connect(url, deadline))
+    made, siblings = server_engine(url, deadline), Siblings()
+    sa.event.listen(made, "do_connect", lambda *_: connect(url, deadline, siblings))
     return made
 
 
