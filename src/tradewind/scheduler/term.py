@@ -143,6 +143,8 @@ class Term:
                 if not core.has_dag(dag_id):
                     raise LookupError(f"DAG {dag_id!r} cannot be loaded")
                 core.handle(transaction.load(run))
+        # Left for later, these would be lost by a stand-in, or confused with a letter's own.
+        self._answer_all(transaction, core, core.next_question)
         return core
 
     def _load_dag(self, transaction: Transaction, core: Core, dag_id: str) -> None:
@@ -175,6 +177,11 @@ class Term:
 
     def _settle(self, transaction: Transaction, core: Core) -> None:
         advance = core.advance if self._conduct.schedules else core.next_question
+        self._answer_all(transaction, core, advance)
+
+    def _answer_all(
+        self, transaction: Transaction, core: Core, advance: Callable[[], Question | None]
+    ) -> None:
         while question := advance():
             self._write(transaction, core)
             if answer := self._ask(transaction, question):

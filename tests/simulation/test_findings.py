@@ -1,4 +1,4 @@
-"""What the simulator has found in the setting aside of runs, as scenarios on a real database."""
+"""Faults of the kind that the simulator looks for, as scenarios on a real database."""
 
 from datetime import UTC, datetime
 
@@ -10,6 +10,7 @@ from tradewind.model.records import MAIN_SHARD, RunRecord
 from tradewind.model.report import Report
 from tradewind.model.states import AttemptKind, Outcome, RunType
 from tradewind.protocol.launch import Result
+from tradewind.scheduler import orders
 from tradewind.scheduler.leadership import Leadership
 from tradewind.scheduler.shards import MainShard
 from tradewind.scheduler.storage import Storage
@@ -123,3 +124,31 @@ def test_a_run_that_was_set_aside_cannot_be_cleared_until_its_attempts_have_stop
     assert scene.clear("first", key="in time") is None
     [again], _ = scene.claim()
     assert again.try_number == 2
+
+
+def test_a_stand_in_with_no_mail_has_the_attempt_of_a_removed_task_stopped(scene):
+    scene.trigger("first")
+    [attempt], _ = scene.claim()
+    scene.leader.give_up()
+    scene.parse(task("other"))
+    scene.sql("DELETE FROM tw_inbox")  # as if the news had been committed just after it looked
+
+    orders.stand_in(scene.storage)
+    scene.lead()
+
+    assert scene.claim()[1] == [attempt.id]
+
+
+def test_an_unreadable_run_that_is_cleared_is_not_blamed_on_one_that_was_just_loaded(scene):
+    scene.trigger("first")
+    [attempt], _ = scene.claim()
+    scene.end(attempt)
+    scene.trigger("second")
+    scene.leader.give_up()
+    scene.post(ClearRun("etl", "first", key="key"))
+    scene.parse(task("other"))  # so that loading the second run revokes its attempt
+    scene.sql(f"UPDATE tw_task SET state = 'nonsense' WHERE run = {attempt.run}")
+
+    scene.lead()
+
+    assert scene.states() == {"first": "success", "second": "running"}
