@@ -15,7 +15,7 @@ from tradewind.watchdog.child import Child
 
 _FIRST_DELAY = 0.2
 _LONGEST_DELAY = 30.0
-_STEADY_AFTER = 20.0  # a service that has lived this long is not in a crash loop
+_STEADY_AFTER = 15.0  # a service that has lived this long is not in a crash loop
 _PATIENCE_RESETS_AFTER = 3600.0
 _MOST_DOUBLINGS = 5
 _POLL = 0.01
