@@ -14,7 +14,7 @@ def test_the_migrations_arrive_at_the_declared_tables(database):
     def differs(context, _found_column, _declared_column, found, declared):
         longer = {"BLOB": "LONGBLOB", "TEXT": "LONGTEXT", "DATETIME": "DATETIME(6)"}
         if database.kind == "mysql" and (wanted := longer.get(declared.compile(context.dialect))):
-            return found.compile(context.dialect) != wanted
+            return found.compile(context.dialect).split()[0] != wanted  # a collation may follow
         return None  # Alembic's own comparison
 
     with database.read() as connection:

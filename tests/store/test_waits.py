@@ -35,6 +35,12 @@ def put(database, value):
     database.transact(lambda connection: variables.put(connection, Variable("k", value)))
 
 
+def slow_query(database):
+    """Of two rows, as MySQL raises nothing when it cuts a lone sleep short."""
+    sleep = sa.func.pg_sleep if database.kind == "postgresql" else sa.func.sleep
+    return sa.select(sleep(1.2)).select_from(sa.union_all(sa.select(1), sa.select(2)).subquery())
+
+
 def get(database):
     with database.read() as connection:
         return variables.get(connection, "k")
@@ -88,14 +94,24 @@ def test_connections_from_before_a_restart_fail_nothing(database, server):
 @on_servers
 def test_the_server_gives_up_on_a_slow_statement_but_not_in_a_migration(database_url, impatient):
     with closing(Database(database_url)) as database:
-        sleep = sa.func.pg_sleep if database.kind == "postgresql" else sa.func.sleep
-        two = sa.union_all(sa.select(1), sa.select(2)).subquery()
-        slow = sa.select(sleep(1.2)).select_from(two)
+        slow = slow_query(database)
 
         with pytest.raises(Unavailable, match="statement_timeout"), database.read() as connection:
             connection.execute(slow)
         with database.write_without_deadline() as connection:
             assert len(connection.execute(slow).all()) == 2
+
+
+@on_servers
+def test_a_transaction_that_stores_much_has_longer_and_the_next_does_not(database, impatient):
+    with closing(Database(database.url.render_as_string())) as hurried:
+        with hurried.write() as connection:
+            for _ in range(2):
+                variables.put(connection, Variable("k", bytes(2**23)))
+            assert len(connection.execute(slow_query(database)).all()) == 2
+        assert len(get(database)) == 2**23
+        with pytest.raises(Unavailable, match="statement_timeout"), hurried.read() as connection:
+            connection.execute(slow_query(database))
 
 
 @on_servers

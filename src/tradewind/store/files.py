@@ -19,7 +19,7 @@ from tradewind.model.events import DagChanged
 from tradewind.model.records import MAIN_SHARD
 from tradewind.model.spec import DagSpec, ImportProblem
 from tradewind.model.states import Presence
-from tradewind.store import assets, inbox
+from tradewind.store import assets, bulk, inbox
 from tradewind.store.tables import dag, dag_version, file, source
 from tradewind.store.upsert import upsert
 
@@ -154,6 +154,7 @@ def _put_dag(connection: Connection, spec: DagSpec, path: str, digest: str, now:
 def _keep_sources(connection: Connection, digest: str, content: bytes | None) -> None:
     if content is None or connection.scalar(sa.select(source.c.digest).filter_by(digest=digest)):
         return
+    bulk.allow_for(connection, [content])
     connection.execute(source.insert(), {"digest": digest, "content": content})
     in_use = sa.union(sa.select(dag.c.source), sa.select(dag_version.c.source))
     connection.execute(source.delete().where(source.c.digest.not_in(in_use)))

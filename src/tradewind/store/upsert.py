@@ -8,9 +8,12 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
+from tradewind.store import bulk
+
 
 def upsert(connection: Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
     if rows:
+        bulk.allow_for(connection, (value for row in rows for value in row.values()))
         connection.execute(_statement(connection.dialect.name, table), rows)
 
 

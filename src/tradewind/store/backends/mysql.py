@@ -28,6 +28,7 @@ _PACKET_HEADROOM = 1024
 class Link(pymysql.Connection):
     deadline: int | None = None
     largest_packet: int | None = None
+    product: str
     siblings: Siblings | None = None
     _abandoned_as: str | None = None
     _sock: socket.socket | None
@@ -37,6 +38,14 @@ class Link(pymysql.Connection):
         if its_socket := self._sock:
             with suppress(OSError):  # beneath TLS, whose state is the other thread's
                 socket.socket.shutdown(its_socket, socket.SHUT_RDWR)
+
+    def extend_deadline(self, seconds: int) -> str | None:
+        """Returns the statement that has the server do the same. MySQL does not time writes."""
+        if not self.deadline:
+            return None
+        self.deadline = self._read_timeout = self._write_timeout = self.deadline + seconds
+        limit = f"SET SESSION max_statement_time = {server_deadline(self.deadline)}"
+        return limit if self.product == "MariaDB" else None
 
     def query(self, sql: str | bytes, unbuffered: bool = False) -> int:
         packet = sql.encode(self.encoding) if isinstance(sql, str) else sql
@@ -117,11 +126,12 @@ def _set_up(link: Link, deadline: int | None) -> None:
         cursor.execute("SELECT VERSION(), @@max_allowed_packet")
         ((version, link.largest_packet),) = cursor.fetchall()
         cursor.execute("ROLLBACK AND NO CHAIN NO RELEASE")
+        link.product = product_of(version)
         values = {
             "sql_mode": "'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'",
             "sql_safe_updates": 0,
             "completion_type": 0,
-            **_limits(product_of(version), deadline),
+            **_limits(link.product, deadline),
         }
         cursor.execute("SET " + ", ".join(f"SESSION {k} = {v}" for k, v in values.items()))
         # The default level locks gaps, and hides what commits while a transaction waits for a lock.

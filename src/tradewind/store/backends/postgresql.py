@@ -46,6 +46,13 @@ class Link(psycopg.Connection[Any]):
     def abandon(self, why: str) -> None:
         self._abandoned_as = why  # the thread that uses it looks ten times a second
 
+    def extend_deadline(self, seconds: int) -> str | None:
+        """Returns the statement that has the server do the same."""
+        if not self.deadline:
+            return None
+        self.deadline += seconds
+        return f"SET LOCAL statement_timeout = {server_deadline(self.deadline) * 1000:.0f}"
+
     def wait(self, gen: PQGen[T], *args: Any, **kwargs: Any) -> T:
         bounded = self._bounded(gen, self.deadline) if self.deadline else gen
         return super().wait(bounded, *args, **kwargs)
