@@ -3,6 +3,7 @@
 import logging
 import shutil
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection
@@ -48,9 +49,7 @@ def trigger(
     run.run_after = max(run.run_after, logical_date or now)
     if logical_date:
         warn_of_tasks_left_out(dag.spec, logical_date)
-        with database.write() as connection:
-            if (namesake := runs.named(connection, dag_id, run.run_id)) and namesake.end_date:
-                forget_test(connection, TrialShard(dag.spec, logical_date))
+        database.transact(partial(_make_way, run=run, shard=TrialShard(dag.spec, logical_date)))
     takes_a_tick = logical_date and _is_still_to_be_scheduled(dag, logical_date, now)
     orders.send(database, CreateRun(run))
     if takes_a_tick:
@@ -69,6 +68,11 @@ def trigger(
     if not scheduler:
         log.warning("No scheduler is running. The run waits for: tradewind standalone")
     return created or run
+
+
+def _make_way(connection: Connection, run: RunRecord, shard: TrialShard) -> None:
+    if (namesake := runs.named(connection, run.dag_id, run.run_id)) and namesake.end_date:
+        forget_test(connection, shard)
 
 
 def forget_test(connection: Connection, shard: TrialShard) -> None:
