@@ -3,6 +3,7 @@
 import logging
 import time
 import uuid
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -15,7 +16,7 @@ from tradewind.scheduler.shards import MainShard, lease_of
 from tradewind.scheduler.storage import Storage
 from tradewind.scheduler.term import Conduct
 from tradewind.store import inbox, leases, requests
-from tradewind.store.database import Database
+from tradewind.store.database import Conflict, Database
 from tradewind.store.hints import Hint
 
 PATIENCE = 30.0
@@ -30,8 +31,8 @@ class Refused(TradewindError):
 def send(database: Database, *commands: AnyCommand) -> None:
     """Return once the commands are obeyed. Raises `Refused` for the first that was not."""
     keyed = [replace(command, key=command.key or uuid.uuid4().hex) for command in commands]
-    with database.write() as connection:
-        inbox.post(connection, MAIN_SHARD, [(command, None) for command in keyed])
+    letters = [(command, None) for command in keyed]
+    database.transact(lambda connection: inbox.post(connection, MAIN_SHARD, letters))
     Hint(database, "scheduler").send()
     replies = [_await_reply(database, command.key) for command in keyed]
     if refusal := next((reply.refusal for reply in replies if reply.refusal), None):
@@ -63,7 +64,8 @@ def _await_reply(database: Database, key: str) -> Verdict:
                 f"{PATIENCE:g} s. The order is stored, and will be obeyed when it does."
             )
         if leader is None:
-            stand_in(Storage(database, MainShard()))
+            with suppress(Conflict):  # the next look tries again
+                stand_in(Storage(database, MainShard()))
         time.sleep(min(0.002 + waited / 4, 0.2))
 
 
