@@ -129,6 +129,11 @@ def test_services_run_alone_and_health_says_which_is_missing(sqlite_home):
     run = home.trigger()
     assert "tradewind triggerer" in await_status(home, "unhealthy")["problems"][0]
     others = [home.start(command) for command in ("triggerer", "dag-processor")]
+    await_status(home, "healthy")
+    wait_for(lambda: not home.sql("SELECT * FROM tw_errand WHERE kind = 'trigger'"))
+    others.pop(0).close()
+    assert "is down" in await_status(home, "unhealthy")["problems"][0]
+    others.append(home.start("triggerer"))
     (home.dags / "pipeline.py.x").touch()
 
     assert run.await_end() == "success"
@@ -138,7 +143,7 @@ def test_services_run_alone_and_health_says_which_is_missing(sqlite_home):
 
 def test_clients_that_send_nothing_hold_up_no_probe_and_no_restart(sqlite_home):
     standalone = sqlite_home.start()
-    silent = [socket.create_connection(("127.0.0.1", standalone.port)) for _ in range(3)]
+    silent = [socket.create_connection(("127.0.0.1", standalone.port)) for _ in range(40)]
     standalone.kill("scheduler")
     assert psutil.pid_exists(standalone.pid_of("scheduler"))
     assert psutil.Process(standalone.process.pid).num_threads() == 1

@@ -251,3 +251,28 @@ def test_no_attempt_is_forked_from_an_import_whose_thread_holds_a_lock(here):
 
     assert run.await_end() == "success"
     assert "pipeline.py anew, as it leaves a thread running" in run.log("t7")
+
+
+def test_a_file_whose_forks_die_is_imported_for_each_attempt(here):
+    here.write("""
+        os.register_at_fork(after_in_child=lambda: os._exit(3))
+
+        with DAG("d"):
+            task(lambda: None, task_id="t")()
+    """)
+    here.start()
+    run = here.trigger()
+
+    assert (run.await_end(), run.tasks["t"].try_number) == ("success", 1)
+    assert "anew, as a fork of it has died" in run.log("t")
+
+
+def test_callbacks_that_hang_hold_up_no_other(here):
+    here.write("""
+        for number in range(10):
+            options = {"schedule": "@once", "start_date": datetime(2024, 1, 1)}
+            with DAG(f"d{number}", on_success_callback=lambda _: hold("alarm"), **options):
+                EmptyOperator(task_id="t")
+    """)
+    here.start()
+    here.await_note("alarm", 10)

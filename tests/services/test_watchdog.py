@@ -1,6 +1,7 @@
 """A service, or one of its helper processes, stops making progress."""
 
 import contextlib
+import fcntl
 import os
 import signal
 
@@ -134,3 +135,18 @@ def test_a_loop_is_long_excused_while_the_database_takes_no_beats_but_not_for_ev
     assert stalled_for(21, beats_every=3) == ("stuck", pytest.approx(20, abs=1))
     assert stalled_for(40, beats_every=10**6)[1] < 5
     assert stalled_for(300, beats_every=10**6)[1] > 20
+
+
+def test_work_goes_on_while_nobody_reads_the_services_log(held):
+    unread, log = os.pipe()
+    os.write(log, b"x" * fcntl.fcntl(log, fcntl.F_GETPIPE_SZ))
+    standalone = held.spawn("standalone", "--port", "0", stderr=log)
+    try:
+        held.open("first")
+        assert held.trigger().await_end() == "success"
+        assert held.rows("incidents", "list") == []
+    finally:
+        standalone.terminate()
+        standalone.wait()
+        os.close(unread)
+        os.close(log)

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import logging
 import os
+import resource
 import signal
 import sys
 import time
@@ -17,7 +18,7 @@ from setproctitle import setproctitle
 from tradewind.config import settings
 from tradewind.config.sources import home
 from tradewind.executors.local import LocalExecutor
-from tradewind.logs.format import log_to_stderr
+from tradewind.logs.unblocking import log_without_waiting
 from tradewind.model.errors import TradewindError
 from tradewind.model.health import DEFAULT_QUEUE
 from tradewind.model.records import MAIN_SHARD
@@ -45,6 +46,7 @@ from tradewind.worker.service import Worker
 from tradewind.worker.spool import Spool
 
 _STANDBY_INTERVAL = 0.2
+_DESCRIPTORS = 2**16
 
 log = logging.getLogger(__name__)
 
@@ -123,9 +125,10 @@ def start(duty: Duty) -> None:
 
 def _run(duty: Duty) -> None:
     setproctitle(f"tradewind {duty.name}")
+    _allow_more_descriptors()
     herald = Herald(duty)
     lifeline.hold(lambda: herald.beats)
-    log_to_stderr(duty.name)
+    log_without_waiting(duty.name)
     try:
         herald.start(database := _await_database())
         SERVICES[duty.name](database, herald)
@@ -134,6 +137,14 @@ def _run(duty: Duty) -> None:
         lifeline.leave_word(str(error))
         sys.exit(1)
     herald.stop()
+
+
+def _allow_more_descriptors() -> None:
+    """A worker needs four for each task, and the usual soft limit is 1,024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _DESCRIPTORS if hard == resource.RLIM_INFINITY else min(hard, _DESCRIPTORS)
+    with suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
 def _await_database() -> Database:
@@ -182,7 +193,8 @@ def _run_loop(
             each_tick()
         serving.result()
 
-    asyncio.run(main())
+    # Not `asyncio.run`, which after an error would wait for tasks that may never end.
+    asyncio.new_event_loop().run_until_complete(main())
 
 
 if __name__ == "__main__":

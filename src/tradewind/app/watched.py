@@ -10,7 +10,7 @@ import msgspec
 
 from tradewind.app import services
 from tradewind.config import settings
-from tradewind.logs.format import log_to_stderr
+from tradewind.logs.unblocking import log_without_waiting
 from tradewind.operations import configuration, health
 from tradewind.store.database import Database, Unavailable
 from tradewind.store.schema import migrate, open_database
@@ -55,7 +55,7 @@ def alone(name: str, port: int | None) -> None:
 
 
 def _prepare(source: str, names: Sequence[str]) -> list[Keeper]:
-    log_to_stderr(source)
+    log_without_waiting(source)
     for warning in configuration.check():
         log.warning("%s", warning)
     return [Keeper(name, services.start, holds_work=name == "worker") for name in names]

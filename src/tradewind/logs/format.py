@@ -3,6 +3,7 @@
 import logging
 import sys
 import time
+from typing import TextIO
 
 from tradewind.config import settings
 
@@ -21,9 +22,11 @@ class _Formatter(logging.Formatter):
         return line(record.created, record.levelno, self._source or record.name, record.message)
 
 
-def log_to_stderr(source: str | None = None, level: str | None = None) -> None:
+def log_to_stderr(
+    source: str | None = None, level: str | None = None, stream: TextIO | None = None
+) -> None:
     """Each line names `source`, or else its logger."""
-    handler = logging.StreamHandler(sys.stderr)
+    handler = logging.StreamHandler(stream or sys.stderr)
     handler.setFormatter(_Formatter(source))
     logging.basicConfig(handlers=[handler], level=level or settings.LOGGING_LEVEL.get(), force=True)
     for chatty in ("alembic", "watchfiles"):

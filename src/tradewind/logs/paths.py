@@ -35,6 +35,10 @@ def of_import(dag_file: Path) -> Path:
     return settings.LOG_FOLDER.get() / "dag_processor" / f"{inside}.log"
 
 
+def of_canary() -> Path:
+    return settings.LOG_FOLDER.get() / "canary.log"
+
+
 def of_watcher(name: str) -> Path:
     return settings.LOG_FOLDER.get() / "triggerer" / _part("watcher", f"{name}.log")
 

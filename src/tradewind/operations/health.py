@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from tradewind.config import settings
+from tradewind.logs import paths
 from tradewind.model.errors import TradewindError
 from tradewind.model.health import DEFAULT_QUEUE, Stage
 from tradewind.model.states import AttemptKind
@@ -17,7 +18,7 @@ from tradewind.store.schema import open_database
 from tradewind.watchdog.keeper import Keeper
 
 _MEANINGS = {
-    Stage.DUE: "No scheduler is at work to see that tasks are due.",
+    Stage.DUE: "No scheduler sees to the tasks that are due.",
     Stage.COMMITTED: "The database answers, but takes no writes: it is full, read-only or locked.",
     Stage.DISPATCHED: "No worker takes up the tasks that are queued.",
     Stage.FORKED: "A worker takes up tasks, but cannot start a process for them.",
@@ -48,7 +49,7 @@ class Health(Struct):
 class _Facts(NamedTuple):
     services: list[Service]
     sighting: canaries.Sighting | None
-    unclaimed_triggers: int
+    stranded_waits: int  # for lack of a triggerer
     write_error: str | None
 
 
@@ -95,9 +96,12 @@ def _read(keepers: Sequence[Keeper]) -> _Facts:
         with database.read() as connection:
             entries = services.listed(connection)
             sighting = canaries.sightings(connection).get(DEFAULT_QUEUE)
-            unclaimed = attempts.unclaimed(connection, AttemptKind.TRIGGER)
+            listed, stranded = of_entries(entries, keepers), 0
+            if not any(each["name"] == "triggerer" and is_up(each) for each in listed):
+                held = attempts.count_by_worker(connection, [AttemptKind.TRIGGER])
+                stranded = attempts.unclaimed(connection, AttemptKind.TRIGGER) + sum(held.values())
         write_error = _write_error(database, entries)
-        return _Facts(of_entries(entries, keepers), sighting, unclaimed, write_error)
+        return _Facts(listed, sighting, stranded, write_error)
     finally:
         database.close()
 
@@ -137,9 +141,9 @@ def _stopping_place(facts: _Facts) -> Stage | None:
 def _problems(facts: _Facts, stage: Stage | None) -> Iterator[str]:
     if stage:
         yield _explain(stage, facts)
-    if facts.unclaimed_triggers and not _at_work(facts, "triggerer"):
+    if facts.stranded_waits:
         yield (
-            f"No triggerer is at work, and deferred tasks or sensors ({facts.unclaimed_triggers}) "
+            f"No triggerer is at work, and deferred tasks or sensors ({facts.stranded_waits}) "
             f"wait for one. {_cure('triggerer', facts)}"
         )
 
@@ -150,7 +154,7 @@ def _explain(stage: Stage, facts: _Facts) -> str:
         error = facts.write_error or "The services' log has its error"
         return f"{said} {error}."
     if facts.sighting and facts.sighting.error and facts.sighting.stopped_at is stage:
-        return f"{said} {facts.sighting.error}"
+        return f"{said} {facts.sighting.error} See {paths.of_canary()} on the worker's machine."
     return (
         f"{said} {_cure('scheduler' if stage in (Stage.DUE, Stage.REPORTED) else 'worker', facts)}"
     )
@@ -173,6 +177,8 @@ def _warnings(listed: Sequence[Service]) -> Iterator[str]:
         if not any(each["name"] == name and is_up(each) for each in listed):
             yield f"No {name} is at work, so {loss}. Start `tradewind {name}`."
     yield from (f"{_describe(each)}." for each in listed if each["status"] != "running")
+    for name in (name for each in listed for name in each.get("blocking_triggers", ())):
+        yield f"The trigger {name} has blocked or crashed its process. See its task's log."
 
 
 def _describe(service: Service) -> str:

@@ -43,7 +43,11 @@ def inspect(database: Database, run: RunRecord, task: TaskRecord) -> str:
     spool = Spool(Path(worker.folder))
     process = spool.read(attempt.id).process
     if not process or not process.is_alive_here():
-        why = "has just ended" if process else "has no process yet, as its file is being imported"
+        why = (
+            "has just ended"
+            if process
+            else "has no process yet: its file is being imported, or it is being forked"
+        )
         raise TradewindError(f"{name} {why}. Try again in a moment.")
     return str(quiet.diagnose(spool.path_of(attempt.id), process.pid))
 

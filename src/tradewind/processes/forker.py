@@ -38,7 +38,7 @@ class Child:
         self.name = name
         self._loop = asyncio.get_running_loop()
         self.exit_code: asyncio.Future[int] = self._loop.create_future()
-        self._forker, self._connection, self._sink = forker, connection, sink
+        self.forker, self._connection, self._sink = forker, connection, sink
         self._output: int | None = output
         connection.setblocking(False)
         os.set_blocking(output, False)
@@ -60,7 +60,7 @@ class Child:
 
     def signal(self, number: signal.Signals) -> None:
         if not self.exit_code.done():
-            self._forker.order(self.name, number)
+            self.forker.order(self.name, number)
 
     def drain_output(self) -> None:
         """Pass on what it has written so far. Bounded, as a descendant may go on writing."""

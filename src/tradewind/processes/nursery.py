@@ -183,7 +183,7 @@ class _Nursery:
                 self._names.pop(pid, None)
             else:
                 time.sleep(0.002)
-        for pid in self._names:
+        for pid in (*self._names, *([self._spare.pid] if self._spare else ())):
             os.kill(pid, signal.SIGKILL)
         while self._names:
             pid, name = self._names.popitem()

@@ -74,6 +74,8 @@ class Herald:
                 pass  # the service's own loop says so
             except sa.exc.StatementError as error:
                 log.error("The database refused this service's heartbeat: %s", error.orig)
+            except OSError as error:
+                log.error("This service cannot send its heartbeat: %s", error)
             self._news.wait(services.BEAT_INTERVAL)
         with suppress(Unavailable), self._database.write() as connection:
             services.delete(connection, [self._id])

@@ -18,6 +18,7 @@ _LONGEST_DELAY = 30.0
 _STEADY_AFTER = 15.0  # a service that has lived this long is not in a crash loop
 _PATIENCE_RESETS_AFTER = 3600.0
 _MOST_DOUBLINGS = 5
+_STATEMENTS_OF_PATIENCE = 2.5
 _POLL = 0.01
 
 log = logging.getLogger(__name__)
@@ -37,6 +38,9 @@ class Keeper:
         self.duty = Duty(name, uuid.uuid4().hex, 0)
         self._service, self._holds_work = service, holds_work
         self._timeout = settings.STALL_TIMEOUT.get()
+        # A loop may wait this long for a lock, though the database takes the service's beats.
+        statement = settings.STATEMENT_TIMEOUT.get() if settings.STATEMENT_TIMEOUT.given() else 0
+        self._loop_timeout = max(self._timeout, _STATEMENTS_OF_PATIENCE * statement)
         self._child: Child | None = None
         self._dying: list[Child] = []  # one that is stuck in the kernel may never die
         self._started_at = self._restart_at = self._delay = 0.0
@@ -50,7 +54,9 @@ class Keeper:
     def status(self) -> str:
         if not self._child:
             return "down"
-        return "stalled" if self._child.vitals.worst()[1] >= self._timeout / 4 else "running"
+        loop, stalled_for = self._child.vitals.worst()
+        limit = self._loop_timeout / 2 if loop else self._timeout / 4
+        return "stalled" if stalled_for >= limit else "running"
 
     def tend(self) -> float | None:
         """Start the service if that is due. Returns the seconds until it will be, if it is down."""
@@ -74,7 +80,7 @@ class Keeper:
         if time.monotonic() - self._started_at > _PATIENCE_RESETS_AFTER:
             self._doublings = 0
         # A loop may only be slow, and would never finish if each life were as short as the last.
-        if stalled_for < self._timeout * 2 ** (self._doublings if loop else 0):
+        if stalled_for < (self._loop_timeout * 2**self._doublings if loop else self._timeout):
             return
         was_stopped, stacks = Identity.of(child.pid).is_stopped_here(), child.dump_stacks()
         if was_stopped:

@@ -1,6 +1,7 @@
 """Answering probes over HTTP: each in a fork, so that no client can hold up the watchdog."""
 
 import json
+import os
 import signal
 import socket
 from collections.abc import Callable, Mapping
@@ -44,9 +45,9 @@ class Probes:
         """Take the next request, if there is one."""
         self._answering = [pid for pid in self._answering if forks.exit_code(pid) is None]
         with suppress(OSError), self.listener.accept()[0] as connection:
-            if len(self._answering) < _MOST_AT_ONCE:
-                answer = partial(_answer, self._checks)
-                self._answering.append(forks.fork(answer, connection.fileno()))
+            for oldest in self._answering[: 1 - _MOST_AT_ONCE]:
+                os.kill(oldest, signal.SIGKILL)
+            self._answering.append(forks.fork(partial(_answer, self._checks), connection.fileno()))
 
 
 def _answer(checks: Any) -> None:

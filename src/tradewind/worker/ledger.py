@@ -31,7 +31,9 @@ from tradewind.worker.lookout import Lookout
 from tradewind.worker.spool import Spool
 
 CLAIMS_AT_ONCE = 64
-CALLBACKS_AT_ONCE = 8
+CALLBACKS_AT_ONCE = 8  # not counting the slow ones, so that those which hang hold up no alarm
+MOST_CALLBACKS = 256
+_SLOW_CALLBACK = 1.0
 # A start is no news that the scheduler acts on. For a short task it can travel with the end.
 _START_NEWS_DELAY = 0.025
 _TIME_TO_STORE_RESULTS = 5.0
@@ -66,6 +68,7 @@ class Ledger:
         self._arrivals: queue.SimpleQueue[Ending] = queue.SimpleQueue()
         self._unstored: list[Ending] = []
         self._held: dict[int, AttemptKind] = {}  # claimed, with no end stored yet
+        self._callbacks: dict[int, float] = {}  # those of them, with when they began
         self._news_due: float | None = None
         self._is_claiming = True
         self._is_in_doubt = True  # whether the database may know of claims that we do not
@@ -130,6 +133,11 @@ class Ledger:
             errands = self._exchange(with_endings=False)
         if errands.launches or errands.stops:
             self._held |= {record.id: record.kind for record, _ in errands.launches}
+            self._callbacks |= {
+                record.id: time.monotonic()
+                for record, _ in errands.launches
+                if record.kind is AttemptKind.CALLBACK
+            }
             self._deliver(errands)
             self._news_due = self._news_due or time.monotonic() + _START_NEWS_DELAY
         if self._unstored or (self._news_due and self._news_due <= time.monotonic()):
@@ -139,6 +147,7 @@ class Ledger:
             stored = self._unstored.pop().record.id
             self._spool.remove(stored)
             self._held.pop(stored, None)
+            self._callbacks.pop(stored, None)
         if len(errands.launches) + len(errands.stops) >= CLAIMS_AT_ONCE:
             self._post.bell.ring()
 
@@ -148,15 +157,15 @@ class Ledger:
 
     def _exchange(self, with_endings: bool = True) -> Errands:
         ending = {ending.record.id for ending in self._unstored}
-        callbacks = sum(
-            kind is AttemptKind.CALLBACK for id_, kind in self._held.items() if id_ not in ending
-        )
+        began = [at for id_, at in self._callbacks.items() if id_ not in ending]
+        recent = sum(time.monotonic() - at < _SLOW_CALLBACK for at in began)
+        callbacks = min(CALLBACKS_AT_ONCE - recent, MOST_CALLBACKS - len(began))
         with self._post.database.write() as connection:
             if with_endings:
                 attempts.end(connection, self._post.shard, self._unstored)
             if not self._is_claiming:
                 return Errands([], [])
-            room = attempts.Room(self._kinds, CLAIMS_AT_ONCE, CALLBACKS_AT_ONCE - callbacks)
+            room = attempts.Room(self._kinds, CLAIMS_AT_ONCE, callbacks)
             now = datetime.now(UTC)
             return attempts.claim(connection, self._post.shard, self._worker, now, room)
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -36,8 +35,6 @@ log = logging.getLogger(__name__)
 
 def log_of(launch: Launch) -> Path:
     run = launch.run
-    if launch.kind is AttemptKind.CANARY:
-        return Path(os.devnull)  # what goes wrong is in its report
     if launch.of_run:
         return paths.of_run_callback(run.dag_id, run.run_id)
     return paths.of_try(run.dag_id, run.run_id, launch.task_id, launch.map_index, launch.try_number)
@@ -118,6 +115,8 @@ class Worker:
                 self._watched[attempt].stop(_STOPPED)
 
     def _supervise(self, launch: Launch) -> Supervision:
+        if launch.kind is AttemptKind.CANARY:
+            return Supervision(self._workshop, launch, LogWriter(paths.of_canary(), afresh=True))
         if not self._trial:
             return Supervision(self._workshop, launch, LogWriter(log_of(launch)))
         its_log = LogWriter(log_of(launch), echo=partial(self._trial.echo, launch))

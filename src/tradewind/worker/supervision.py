@@ -165,6 +165,8 @@ class Supervision:
         else:
             process, spooled = (None, said) if said else spool.read(launch.attempt)
             if not spooled and not process:
+                if not self._stopped_because:
+                    self._workshop.templates.distrust(self._child.forker)
                 return await self._false_start(death)
             result = spooled or Result(Report.failure(death))
         if said is None:

@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from tradewind.config import settings
 from tradewind.loader.finding import is_archive
 from tradewind.model.errors import TradewindError
@@ -92,6 +94,14 @@ class Templates:
             return Origin(template.forker, None)
         note(logging.INFO, f"Importing {launch.fileloc} anew, as {template.imported.unforkable}.")
         return Origin(await self._bare_template(), template.source)
+
+    def distrust(self, forker: Forker) -> None:
+        """One of its forks has died before it began, as when a library cannot survive a fork."""
+        for template in filter(None, map(_result_of, self._imports.values())):
+            if template.forker is forker:
+                template.forker = None
+                template.imported = replace(template.imported, unforkable="a fork of it has died")
+                forker.retire()
 
     def close(self) -> None:
         for key in list(self._imports):
