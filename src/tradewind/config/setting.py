@@ -111,6 +111,7 @@ def one_of(*choices: str) -> Callable[[str], str]:
         for choice in choices:
             if text.lower() == choice.lower():
                 return choice
-        raise ValueError(" or ".join(choice for choice in choices if choice))
+        *others, last = filter(None, choices)
+        raise ValueError(f"{', '.join(others)} or {last}")
 
     return parse
