@@ -89,6 +89,8 @@ class Reference:
         played, callbacks = self._play(spec, self._reports[key])
         if self._is_ruled_out(spec, row):
             allowed = (allowed if spec.trigger_rule in EAGER_RULES else allowed - {RUN}) | {SKIPPED}
+        elif self._is_skipped_from_afar(spec):
+            allowed = allowed | {SKIPPED}
         if spec.map_length and row.map_index == UNMAPPED:
             allowed = allowed - {RUN} | (set() if self._length(spec) else {SKIPPED})
         if key in self._began:
@@ -148,6 +150,15 @@ class Reference:
             for branch in spec.upstream
             for index in (UNMAPPED, row.map_index)
             for report in self._reports[branch, index]
+        )
+
+    def _is_skipped_from_afar(self, spec):
+        """By a task that is above it only in a version of which the leader has yet to hear."""
+        return any(
+            spec.task_id in report.skips
+            for (task_id, _), reports in self._reports.items()
+            if task_id not in spec.upstream
+            for report in reports
         )
 
     def _length(self, spec):
