@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from support.home import database_url, home, server, sqlite_home  # noqa: F401
@@ -11,6 +12,8 @@ from support.proxy import proxy  # noqa: F401
 os.environ.update(AWS_EC2_METADATA_DISABLED="true", NO_GCE_CHECK="true", DO_NOT_TRACK="1")
 # The tests start thousands of interpreters, and each would compile the package again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# A shell's background job ignores Ctrl-C, and so would every command that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):
