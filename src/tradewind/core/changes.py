@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from tradewind.model.alerts import Alert
 from tradewind.model.assets import AssetEventRecord, AssetKey
 from tradewind.model.records import AttemptRecord, DagRecord, Pool, RunRecord, TaskKey, TaskRecord
 
@@ -17,6 +18,7 @@ class Changes:
     deleted_tasks: list[TaskKey] = field(default_factory=list)
     cleared_xcoms: list[TaskKey] = field(default_factory=list)
     attempts: list[AttemptRecord] = field(default_factory=list)
+    alerts: list[Alert] = field(default_factory=list)
     asset_events: list[AssetEventRecord] = field(default_factory=list)
     deliveries: list[tuple[int, str]] = field(default_factory=list)  # of an event, to a DAG
     # By DAG: the run that takes the events which wait for it, and what it now listens for.

@@ -9,10 +9,11 @@ import msgspec
 from tradewind.loader import assets, relatives
 from tradewind.loader.warnings import warnings_for
 from tradewind.model.schedule import Restriction
-from tradewind.model.spec import DagSpec, TaskSpec
+from tradewind.model.spec import DagSpec, Marker, TaskSpec
 from tradewind.model.states import TriggerRule
 from tradewind.model.text import storable
 from tradewind.operators.empty import EmptyOperator
+from tradewind.operators.external_task import ExternalTaskMarker
 from tradewind.sdk.dag import DAG
 from tradewind.sdk.execution import callbacks
 from tradewind.sdk.node import AbstractOperator
@@ -67,6 +68,7 @@ def _describe_task(task: AbstractOperator, kin: relatives.Relatives) -> TaskSpec
         trigger_rule=TriggerRule[task.trigger_rule.upper()],
         is_empty=_is_empty(task),
         callbacks=callbacks.kinds_of(task),
+        marker=_marker(task),
         retries=int(task.retries or 0),
         retry_delay=_seconds(task.retry_delay) or 0.0,
         retry_backoff=2.0 if backoff is True else float(backoff or 0),
@@ -91,6 +93,13 @@ def _describe_task(task: AbstractOperator, kin: relatives.Relatives) -> TaskSpec
         indirect_setups=kin.indirect_setups(task),
         teardown_scope=kin.teardown_scope(task),
     )
+
+
+def _marker(task: AbstractOperator) -> Marker | None:
+    if not isinstance(task, ExternalTaskMarker):
+        return None
+    names = task.external_dag_id, task.external_task_id, task.logical_date
+    return Marker(_text(names[0]), _text(names[1]), _text(names[2]), int(task.recursion_depth))
 
 
 def _groups_around(task: AbstractOperator) -> Iterator[str]:

@@ -30,6 +30,7 @@ class DagRecord(Struct, kw_only=True):
     is_paused: bool = False
     paused_by: str | None = None
     paused_at: datetime | None = None
+    drains: bool = False  # the pause lets the runs that have begun go on
     pinned_rules: Rules | None = None
     last_interval_start: datetime | None = None  # of the latest scheduled run
     last_interval_end: datetime | None = None
@@ -61,6 +62,8 @@ class RunRecord(Struct, kw_only=True):
     # Why it ended or is ending, in the words that Airflow gives to callbacks as `reason`.
     reason: str | None = None
     error: str | None = None
+    backfill: int | None = None
+    scope: tuple[str, ...] = ()  # the tasks that a backfill has confined it to
 
 
 class TaskRecord(Struct, kw_only=True, gc=False):
@@ -75,12 +78,16 @@ class TaskRecord(Struct, kw_only=True, gc=False):
     stopping_as: TaskState | None = None  # the state to take once the live attempt has ended
     reschedules: int = 0
     wake_at: datetime | None = None  # of a retry or a reschedule
+    ready_at: datetime | None = None  # when this try began to wait for slots
     start_date: datetime | None = None
     end_date: datetime | None = None
     map_length: int | None = None  # of its result, if another task is mapped over it
     skips: tuple[str, ...] = ()  # its decision as a branch or a short circuit
     label: str | None = None  # its rendered `map_index_template`
     error: str | None = None
+    marked_by: str | None = None  # who has given it its final state
+    cut_short: bool = False  # it has ended with its work undone, for a cause in its run
+    is_forced: bool = False  # it waits for no upstream, past or pause
 
     @property
     def key(self) -> TaskKey:

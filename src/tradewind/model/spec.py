@@ -37,6 +37,15 @@ class CombinedLength(Struct, frozen=True, tag=True):
 MapLength = FixedLength | OutputLength | CombinedLength
 
 
+class Marker(Struct, frozen=True):
+    """The task of another DAG that is cleared along with an `ExternalTaskMarker`. All templates."""
+
+    dag_id: str
+    task_id: str
+    logical_date: str
+    depth: int
+
+
 class TaskSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     task_id: str
     operator: str = ""
@@ -47,6 +56,10 @@ class TaskSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     trigger_rule: TriggerRule = TriggerRule.ALL_SUCCESS
     is_empty: bool = False  # it would do nothing, so it needs no process
     callbacks: tuple[CallbackKind, ...] = ()
+    emails: tuple[str, ...] = ()
+    email_on_failure: bool = True
+    email_on_retry: bool = True
+    marker: Marker | None = None
 
     retries: int = 0
     retry_delay: float = 300.0

@@ -137,7 +137,7 @@ def _put_dag(connection: Connection, spec: DagSpec, path: str, digest: str, now:
         paused = spec.is_paused_upon_creation
         paused = settings.PAUSED_AT_CREATION.get() if paused is None else paused
         first = {"is_paused": paused, "paused_at": now if paused else None}
-        first_row = {"dag_id": spec.dag_id, "consecutive_failures": 0, **first}
+        first_row = {"dag_id": spec.dag_id, "consecutive_failures": 0, "drains": False, **first}
         connection.execute(dag.insert(), new | first_row)
     elif old.error or old[1:] != tuple(new.values()):  # a DAG that was set aside gets another try
         connection.execute(dag.update().where(this), new)

@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from tradewind.core.changes import Changes
 from tradewind.model.records import MAIN_SHARD, TaskKey
 from tradewind.model.states import FINISHED_STATES, RunState, TaskState
-from tradewind.store import assets, attempts, inbox, pools, tables
+from tradewind.store import alerts, assets, attempts, inbox, pools, tables
 from tradewind.store.tables import attempt, dag, run, task, xcom
 
 SET_ASIDE = "set_aside"
@@ -47,6 +47,8 @@ def write(connection: Connection, shard: str, changes: Changes) -> None:
     _update(connection, _UPDATE_TASK, _TASK_KEY, changes.tasks.values())
     _delete(connection, _DELETE_XCOMS, changes.cleared_xcoms)
     attempts.offer(connection, shard, changes.attempts)
+    if shard == MAIN_SHARD:  # nor does it alarm anybody
+        alerts.add(connection, changes.alerts)
     assets.write(connection, shard, changes)
     inbox.add_replies(connection, changes.replies)
 

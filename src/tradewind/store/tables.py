@@ -120,6 +120,7 @@ dag = Table(
     required("is_paused", Boolean),
     Column("paused_by", Text),
     Column("paused_at", Moment),
+    required("drains", Boolean),
     Column("pinned_rules", Integer),
     Column("last_interval_start", Moment),
     Column("last_interval_end", Moment),
@@ -159,6 +160,8 @@ run = Table(
     Column("end_date", Moment),
     Column("reason", Text),
     Column("error", Text),
+    Column("backfill", Id),
+    Column("scope", Names),
     Index("tw_run_name", "dag_id", "run_id", unique=True),
     Index("tw_run_date", "dag_id", "logical_date", "shard", unique=True),
     Index("tw_run_state", "state"),
@@ -178,12 +181,16 @@ task = Table(
     Column("stopping_as", Word),
     required("reschedules", Integer),
     Column("wake_at", Moment),
+    Column("ready_at", Moment),
     Column("start_date", Moment),
     Column("end_date", Moment),
     Column("map_length", Integer),
     Column("skips", Names),
     Column("label", Text),
     Column("error", Text),
+    Column("marked_by", Text),
+    required("cut_short", Boolean),
+    required("is_forced", Boolean),
 )
 
 attempt = Table(
@@ -363,4 +370,75 @@ incident = Table(
     required("pid", Integer),
     required("summary", Text),
     required("stacks", Text),
+)
+
+backfill = Table(
+    "tw_backfill",
+    metadata,
+    Column("id", Id, primary_key=True),
+    required("dag_id", Name),
+    required("state", Word),
+    required("from_date", Moment),
+    required("to_date", Moment),
+    required("size", Integer),
+    required("taken", Integer),
+    required("max_active_runs", Integer),
+    required("reprocess", Word),
+    Column("scope", Names),
+    required("marks_success", Boolean),
+    Column("conf", LargeBinary),
+    required("created_by", Text),
+    required("created_at", Moment),
+    Column("ended_at", Moment),
+    Index("tw_backfill_dag", "dag_id", "ended_at"),
+    sqlite_autoincrement=True,
+)
+
+backfill_date = Table(
+    "tw_backfill_date",
+    metadata,
+    Column("backfill", Id, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    required("logical_date", Moment),
+    required("data_interval_end", Moment),
+    required("run_after", Moment),
+    Column("run", Id),
+    Column("passed_over", Text),
+)
+
+audit = Table(
+    "tw_audit",
+    metadata,
+    Column("id", Id, primary_key=True),
+    required("at", Moment),
+    required("author", Text),
+    required("action", Word),
+    Column("dag_id", Name),
+    Column("run_id", Name),
+    required("details", Text),
+    Column("key", Digest),  # of the command, whose refusal may follow
+    Column("refusal", Text),
+    Index("tw_audit_dag", "dag_id", "id"),
+    Index("tw_audit_key", "key"),
+)
+
+# One row for each channel that an alert goes out on.
+alert = Table(
+    "tw_alert",
+    metadata,
+    Column("id", Id, primary_key=True),
+    required("at", Moment),
+    required("kind", Word),
+    Column("dag_id", Name),
+    Column("run_id", Name),
+    required("body", LargeBinary),
+    required("channel", Word),
+    required("state", Word),
+    required("tries", Integer),
+    Column("due", Double),  # of the next try, by the database's clock; None after the last
+    Column("ended_at", Moment),
+    Column("error", Text),
+    Index("tw_alert_due", "due"),
+    Index("tw_alert_run", "dag_id", "run_id"),
+    sqlite_autoincrement=True,
 )
