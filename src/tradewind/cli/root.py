@@ -4,7 +4,18 @@ from typing import Annotated, Any
 
 import typer
 
-from tradewind.cli import assets, config, dags, health, pools, prompts, tasks, variables
+from tradewind.cli import (
+    alerts,
+    assets,
+    config,
+    dags,
+    health,
+    pools,
+    prompts,
+    schedules,
+    tasks,
+    variables,
+)
 from tradewind.cli.common import Group
 from tradewind.cli.output import say
 
@@ -18,12 +29,14 @@ for name, group in {
     "pools": pools.app,
     "variables": variables.app,
     "config": config.app,
+    "alerts": alerts.app,
     "incidents": health.incidents,
     "jobs": health.jobs,
     "db": db,
 }.items():
     app.add_typer(group, name=name)
 app.command()(health.health)
+dags.app.registered_commands += schedules.app.registered_commands
 
 
 def _port(default: int) -> Any:
