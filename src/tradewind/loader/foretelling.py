@@ -1,7 +1,8 @@
 """Asking a timetable of the user's for its next runs, since the scheduler runs no user code."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -14,6 +15,7 @@ from tradewind.protocol.runtime import ask
 from tradewind.sdk import tracebacks
 from tradewind.sdk.timetables import DagRunInfo, DataInterval, TimeRestriction, Timetable
 from tradewind.sdk.timezone import convert_to_utc, plain_utc
+from tradewind.timetables import timetable_for
 
 # Enough to last until the file is parsed again, which asking the store makes it be.
 _MOST_RUNS = 500
@@ -21,34 +23,45 @@ _HORIZON = timedelta(minutes=10)
 
 
 def foretold(spec: DagSpec, timetable: Timetable) -> DagSpec:
-    if not isinstance(schedule := spec.schedule, Custom):
+    if not isinstance(spec.schedule, Custom):
         return spec
     stored = ask(GetDag(dag_id=spec.dag_id))
     last = stored.record.last_interval if stored else None
+    horizon = datetime.now(UTC) + _HORIZON
+    return with_answers(spec, timetable, last, _MOST_RUNS, lambda times: times.run_after > horizon)
+
+
+def with_answers(
+    spec: DagSpec,
+    timetable: Timetable,
+    last: Interval | None,
+    most: int,
+    is_enough: Callable[[RunTimes], bool],
+) -> DagSpec:
+    """The spec, with the runs that follow `last` written into its schedule."""
     upcoming: list[RunTimes | None] = []
     error, began = None, datetime.now(UTC)
     try:
-        for times in _runs_after(last, timetable, spec):
+        for times in islice(_runs_after(last, timetable, spec), most):
             upcoming.append(times)  # one by one, to keep those from before an error
+            if times and is_enough(times):
+                break
     except Exception as raised:
         error = f"{type(timetable).__name__} raised {tracebacks.summary(raised)}"
     due = sum(bool(times and times.run_after <= began) for times in upcoming)
-    return replace(spec, schedule=Custom(schedule.summary, last, tuple(upcoming), error, due))
+    summary = timetable_for(spec.schedule).summary
+    return replace(spec, schedule=Custom(summary, last, tuple(upcoming), error, due))
 
 
 def _runs_after(
     last: Interval | None, timetable: Timetable, spec: DagSpec
 ) -> Iterator[RunTimes | None]:
-    bounds, horizon = spec.restriction, datetime.now(UTC) + _HORIZON
+    bounds = spec.restriction
     earliest, latest = convert_to_utc(bounds.earliest), convert_to_utc(bounds.latest)
     restriction = TimeRestriction(earliest, latest, bounds.catchup)
-    for _ in range(_MOST_RUNS):
-        info = timetable.next_dagrun_info_v2(
-            last_dagrun_info=_info_of(last), restriction=restriction
-        )
-        if info is None:
-            yield None
-            return
+    while info := timetable.next_dagrun_info_v2(
+        last_dagrun_info=_info_of(last), restriction=restriction
+    ):
         times = _times_of(info, timetable, spec)
         if last and times.interval.start <= last.start:
             raise ValueError(
@@ -56,9 +69,8 @@ def _runs_after(
                 "Each interval must start later than the last."
             )
         yield times
-        if times.run_after > horizon:
-            return
         last = times.interval
+    yield None
 
 
 def _info_of(last: Interval | None) -> DagRunInfo | None:

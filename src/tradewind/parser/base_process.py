@@ -5,12 +5,14 @@ import os
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from tradewind import loader
-from tradewind.loader.foretelling import foretold
+from tradewind.loader.files import LoadedFile
+from tradewind.loader.foretelling import foretold, with_answers
 from tradewind.logs.format import log_to_stderr
 from tradewind.model.spec import DagSpec, ImportProblem
-from tradewind.parser.messages import Parse, Parsed
+from tradewind.parser.messages import Enquiry, Parse, Parsed
 from tradewind.processes import nursery
 from tradewind.processes.framing import Channel
 from tradewind.processes.inputs import InputWatch
@@ -33,7 +35,7 @@ def main() -> None:
         faulthandler.dump_traceback_later(order.timeout, exit=True, file=2)
     with use_runtime(ChannelRuntime(channel)), InputWatch() as watch:
         loaded = loader.load_file(Path(order.path), order.source)
-        specs = [foretold(spec, loaded.dags[spec.dag_id].timetable) for spec in loaded.specs]
+        specs = _with_runs(loaded, order.enquiry)
     parsed = Parsed([], list(loaded.problems), watch.inputs)
     for spec in specs:
         _add(parsed, spec)
@@ -41,6 +43,22 @@ def main() -> None:
     if os.getpid() == pid:  # and not a fork that the file has made
         channel.send(parsed)
     os._exit(0)
+
+
+def _with_runs(loaded: LoadedFile, enquiry: Enquiry | None) -> list[DagSpec]:
+    if not enquiry:
+        return [foretold(spec, loaded.dags[spec.dag_id].timetable) for spec in loaded.specs]
+    return [
+        with_answers(
+            replace(spec, restriction=enquiry.restriction),
+            loaded.dags[spec.dag_id].timetable,
+            enquiry.last,
+            enquiry.most,
+            lambda times: bool(enquiry.until and times.interval.start > enquiry.until),
+        )
+        for spec in loaded.specs
+        if spec.dag_id == enquiry.dag_id
+    ]
 
 
 def _add(parsed: Parsed, spec: DagSpec) -> None:

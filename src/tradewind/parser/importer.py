@@ -12,7 +12,7 @@ from tradewind.logs import paths
 from tradewind.logs.writer import LogWriter
 from tradewind.model.spec import ImportProblem
 from tradewind.model.text import storable
-from tradewind.parser.messages import Parse, Parsed
+from tradewind.parser.messages import Enquiry, Parse, Parsed
 from tradewind.processes.exits import ORPHANED, describe_exit
 from tradewind.processes.forker import Child, Forker
 from tradewind.protocol import wire
@@ -35,19 +35,22 @@ class Importer:
         self._names = itertools.count()
         self._base: Forker | None = None
 
-    async def parse(self, path: Path, source: bytes) -> Parsed:
+    async def parse(self, path: Path, source: bytes, enquiry: Enquiry | None = None) -> Parsed:
         """Raises `Unavailable` or `ChildProcessError` for failures that are not the file's."""
-        log, tail = LogWriter(paths.of_import(path), afresh=True), bytearray()
+        # An enquiry may be about an older version, and must not wipe the log of the newest.
+        log = None if enquiry else LogWriter(paths.of_import(path), afresh=True)
+        tail = bytearray()
 
         def keep(output: bytes) -> None:
-            log.write(output)
+            if log:
+                log.write(output)
             tail[:] = (tail + output)[-_TAIL:]
 
         child = self._forker().fork(next(self._names), keep)
         parsed = None
         try:
             async with asyncio.timeout(self._timeout and self._timeout + _EXTRA_TIME):
-                await child.send(Parse(str(path), source, self._timeout))
+                await child.send(Parse(str(path), source, self._timeout, enquiry))
                 if parsed := await self._converse(child):
                     return parsed
                 code = await asyncio.shield(child.exit_code)
