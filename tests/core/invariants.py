@@ -65,13 +65,34 @@ def check_slots(store: FakeStore, world: World, opened: Iterable[AttemptRecord])
 def check_runs(store: FakeStore, world: World, were_running: set[int]) -> None:
     unfinished = store.unfinished_runs()
     assert world.runs.keys() == {run.id for run in unfinished}
-    running = Counter(run.dag_id for run in unfinished if run.state is RunState.RUNNING)
+    limits = {run.id: dict(_limits_of_run(store, world, run)) for run in unfinished}
+    running = Counter(k for r in unfinished if r.state is RunState.RUNNING for k in limits[r.id])
     for run in unfinished:
-        room = world.dags[run.dag_id].spec.max_active_runs - running[run.dag_id]
+        room = min(most - running[name] for name, most in limits[run.id].items())
         if run.state is RunState.RUNNING:
             assert room >= 0 or run.id in were_running, f"{run.run_id} overran max_active_runs"
-        elif run.run_after <= world.now and not store.dags[run.dag_id].is_paused:
+        elif run.run_after <= world.now and not is_paused(store, run):
             assert room <= 0, f"{run.run_id} can run"
+
+
+def is_paused(store, run):
+    dag, backfill = store.dags[run.dag_id], backfill_of(store, run)
+    return dag.is_paused and not (
+        backfill and (dag.paused_at or backfill.created_at) <= backfill.created_at
+    )
+
+
+def backfill_of(store, run):
+    backfill = store.backfills.get(run.backfill)
+    return backfill if backfill and not backfill.ended_at else None
+
+
+def _limits_of_run(store, world, run):
+    spec, backfill = world.dags[run.dag_id].spec, backfill_of(store, run)
+    if backfill:
+        yield backfill.id, 0 if backfill.state == "paused" else backfill.max_active_runs
+    if not backfill or spec.rules == 2:
+        yield run.dag_id, spec.max_active_runs
 
 
 def _tasks_of_unfinished_runs(store: FakeStore) -> list[TaskRecord]:
@@ -98,7 +119,9 @@ class _Limits:
         }
 
     def is_paused(self, task: TaskRecord) -> bool:
-        return self._store.dags[self._store.runs[task.run].dag_id].is_paused
+        run = self._store.runs[task.run]
+        goes_on = task.is_forced or self._store.dags[run.dag_id].drains
+        return is_paused(self._store, run) and not goes_on
 
     def claims(self, task: TaskRecord) -> Iterator[Claim]:
         """The slots that a task holds or, if it is only scheduled, wants."""

@@ -11,28 +11,33 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from core import invariants
-from core.specs import april
+from core.specs import april, backfill, marking
 from core.store import FakeStore
 from msgspec.structs import replace
 
+from tradewind.core import tasks
 from tradewind.core.changes import Changes
 from tradewind.core.machine import Core
 from tradewind.core.world import Settings
+from tradewind.model.backfills import BackfillState
 from tradewind.model.events import (
     AnyCommand,
     AttemptEnded,
     AttemptStarted,
+    ClearRun,
     CreateRun,
     DagChanged,
-    MarkTask,
+    ForceTask,
     Message,
+    SetBackfill,
     SetPaused,
     SetPool,
 )
 from tradewind.model.records import UNMAPPED, AttemptRecord, DagRecord, Pool, RunRecord, TaskRecord
 from tradewind.model.report import Report
+from tradewind.model.selection import Selection
 from tradewind.model.spec import DagSpec
-from tradewind.model.states import AttemptKind, AttemptState, Outcome, RunState, RunType, TaskState
+from tradewind.model.states import AttemptKind, AttemptState, Outcome, RunState, RunType
 
 
 class Refused(Exception):
@@ -76,8 +81,13 @@ class Sim:
     def set_pool(self, name: str, slots: int, *, include_deferred: bool = False) -> None:
         self.order(SetPool(Pool(name, slots, include_deferred=include_deferred)))
 
-    def pause(self, dag_id: str = "etl") -> None:
-        self.order(SetPaused(dag_id, True, "ada"))
+    def backfill(self, *dates, dag_id="etl", **options):
+        number = self.store.add_backfill(*backfill(dag_id, dates, self.now, **options))
+        self.order(SetBackfill(dag_id, number, BackfillState.RUNNING))
+        return number
+
+    def pause(self, dag_id: str = "etl", drains=False) -> None:
+        self.order(SetPaused(dag_id, True, "ada", drains))
 
     def unpause(self, dag_id: str = "etl") -> None:
         self.order(SetPaused(dag_id, False, "ada"))
@@ -99,6 +109,11 @@ class Sim:
         started = self.claim(attempt)
         attempt.state, attempt.outcome = AttemptState.ENDED, report.outcome
         return [*started, AttemptEnded(attempt.id, self.now, report)]
+
+    def finish(self, key, state):
+        """Give a task any final state, also one that no report or order can."""
+        tasks.finish(self._core._world, self._core._world.find_task(key), state)
+        self.send()
 
     def drain(self) -> list[str]:
         """Let attempts succeed one by one until there is none. Returns their tasks, in order."""
@@ -156,6 +171,8 @@ class Sim:
         self.history += [(self.now, message) for message in messages]
         self.last_batch = []
         were_running = {r.id for r in self.store.runs.values() if r.state is RunState.RUNNING}
+        forced = {(m.dag_id, m.run_id) for m in messages if isinstance(m, ForceTask)}
+        were_running |= {r.id for r in self.store.runs.values() if (r.dag_id, r.run_id) in forced}
         core = self._core = self._core or self._load()
         core.begin(self.now)
         for message in messages:
@@ -166,11 +183,15 @@ class Sim:
             self._settle(core)
         core.tick()
         self._settle(core)
+        self.before_dispatch(core)
         core.dispatch()
         self._write(core)
         opened = [attempt for changes in self.last_batch for attempt in changes.attempts]
         invariants.check(self.store, core._world, opened)
         invariants.check_runs(self.store, core._world, were_running)
+
+    def before_dispatch(self, core):
+        """For a test to look on."""
 
     def _load(self) -> Core:
         core = Core(self._settings, self.store.pools.values(), self._ids, self.now)
@@ -211,8 +232,8 @@ class RunView:
 
     @property
     def states(self) -> dict[str, str | None]:
-        tasks = self._sim.store.tasks[self.id].values()
-        return {name_of(task): task.state.value if task.state else None for task in tasks}
+        rows = self._sim.store.tasks[self.id].values()
+        return {name_of(task): task.state.value if task.state else None for task in rows}
 
     @property
     def callbacks(self) -> list[AttemptRecord]:
@@ -240,7 +261,14 @@ class RunView:
         self.end(name, Outcome.FAILED, **report)
 
     def mark(self, name: str, state: str) -> None:
-        self._sim.order(MarkTask(*self[name].key, TaskState(state)))
+        self._sim.order(marking(self.record, *self[name].key[1:], state))
+
+    def force(self, name):
+        self._sim.order(ForceTask(self.record.dag_id, self.record.run_id, *self[name].key[1:]))
+
+    def clear(self, *task_ids, only=None):
+        record = self.record
+        self._sim.order(ClearRun(record.dag_id, record.run_id, Selection(task_ids or None, only)))
 
 
 def name_of(record: TaskRecord | AttemptRecord) -> str:

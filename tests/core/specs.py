@@ -3,7 +3,11 @@
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from tradewind.model.backfills import BackfillDate, BackfillRecord, BackfillState
+from tradewind.model.events import MarkTasks
+from tradewind.model.selection import Selection
 from tradewind.model.spec import DagSpec, FixedLength, MapLength, OutputLength, TaskSpec
+from tradewind.model.states import TaskState
 
 
 def task(task_id: str, after: str = "", **options: Any) -> TaskSpec:
@@ -32,6 +36,33 @@ def chain(*task_ids: str, **options: Any) -> list[TaskSpec]:
 
 def dag(*tasks: TaskSpec, dag_id: str = "etl", **options: Any) -> DagSpec:
     return DagSpec(dag_id=dag_id, tasks=tasks, **options)
+
+
+def instance(task_id, map_index):
+    return Selection((task_id,), map_indexes={task_id: (map_index,)})
+
+
+def marking(run, task_id, map_index, state):
+    return MarkTasks(run.dag_id, run.run_id, instance(task_id, map_index), TaskState(state), "ada")
+
+
+def backfill(dag_id, dates, now, max_active_runs=1, **options):
+    """As it is stored, before the order that starts it."""
+    record = BackfillRecord(
+        dag_id=dag_id,
+        state=BackfillState.PAUSED,
+        from_date=min(dates),
+        to_date=max(dates),
+        size=len(dates),
+        max_active_runs=max_active_runs,
+        created_by="ada",
+        created_at=now,
+        **options,
+    )
+    return record, [
+        BackfillDate(position=n, logical_date=date, data_interval_end=date, run_after=date)
+        for n, date in enumerate(dates)
+    ]
 
 
 def april(day: int, hour: int = 0, minute: int = 0) -> datetime:

@@ -9,12 +9,16 @@ from msgspec.structs import replace
 from tradewind.core.changes import Changes
 from tradewind.core.questions import (
     Answer,
+    BackfillFound,
     ClashFound,
     DagLoaded,
+    DateFound,
+    FindBackfill,
     FindClash,
+    FindDate,
     FindPast,
-    FindToClear,
-    FoundToClear,
+    FindToRepair,
+    FoundToRepair,
     LoadRun,
     PastFound,
     Question,
@@ -27,6 +31,7 @@ from tradewind.model.records import AttemptRecord, DagRecord, Pool, RunRecord, T
 from tradewind.model.report import Report
 from tradewind.model.spec import DEFAULT_POOL, DagSpec
 from tradewind.model.states import AttemptState, Outcome, RunState, RunType, TaskState
+from tradewind.scheduler.storage import NO_SUCH_RUN
 
 
 class FakeStore:
@@ -44,6 +49,9 @@ class FakeStore:
         self.notices: list[str] = []
         self.events: dict[int, AssetEventRecord] = {}
         self.deliveries: dict[tuple[int, str], int | None] = {}  # with the run that took each
+        self.backfills = {}
+        self.dates = {}  # by backfill and position
+        self.alerts = []
 
     def write(self, changes: Changes) -> None:
         """In the real store's order, refusing what its keys would refuse or its updates miss."""
@@ -66,6 +74,12 @@ class FakeStore:
             self.deliveries[event, dag_id] = taker or changes.takers.get(dag_id, [None])[0]
         self.events |= {event.id: event for event in changes.asset_events}
         self.deliveries |= dict.fromkeys(changes.deliveries)
+        self.backfills |= {key: replace(record) for key, record in changes.backfills.items()}
+        self.dates |= {(d.backfill, d.position): replace(d) for d in changes.backfill_dates}
+        for run in changes.deleted_runs:
+            self.runs.pop(run, None)
+            self.tasks.pop(run, None)
+        self.alerts = [*self.alerts, *changes.alerts]
         self.replies |= changes.replies
         self.notices += changes.notices
 
@@ -75,13 +89,16 @@ class FakeStore:
                 return self.load_run(run)
             case FindClash(order):
                 return ClashFound(order, self._clash(order.run))
-            case FindToClear(order):
-                named = (
-                    r
-                    for r in self.runs.values()
-                    if (r.dag_id, r.run_id) == (order.dag_id, order.run_id)
-                )
-                return FoundToClear(order, next((self.load_run(run.id) for run in named), None))
+            case FindToRepair(order):
+                found = self.to_repair(order.dag_id, "run_id", order.run_id)
+                return FoundToRepair(order, found or NO_SUCH_RUN)
+            case FindBackfill(order):
+                record = self.backfills.get(order.backfill)
+                return BackfillFound(order, record and replace(record))
+            case FindDate(dag_id, backfill, position):
+                date = replace(self.dates[backfill, position])
+                found = self.to_repair(dag_id, "logical_date", date.logical_date)
+                return DateFound(dag_id, date, found)
             case FindPast():
                 return self._past(question)
             case Revoke(attempt):
@@ -94,7 +111,19 @@ class FakeStore:
         heard = Heard()
         for e in self.events_of(dag_id, run=None):
             heard.add(keys_of(e.name, e.uri, e.alias), e.data_interval_start, e.data_interval_end)
-        return DagLoaded(replace(self.dags[dag_id]), self.specs[dag_id], has_file, heard=heard)
+        its = [replace(b) for b in self.backfills.values() if b.dag_id == dag_id and not b.ended_at]
+        record = replace(self.dags[dag_id])
+        return DagLoaded(record, self.specs[dag_id], has_file, heard=heard, backfills=its)
+
+    def to_repair(self, dag_id, field, value):
+        its = (r for r in self.runs.values() if (r.dag_id, getattr(r, field)) == (dag_id, value))
+        return next((self.load_run(run.id) for run in its), None)
+
+    def add_backfill(self, record, dates):
+        number = len(self.backfills) + 1
+        self.backfills[number] = replace(record, id=number)
+        self.dates |= {(number, d.position): replace(d, backfill=number) for d in dates}
+        return number
 
     def events_of(self, dag_id: str, run: int | None) -> list[AssetEventRecord]:
         taken = self.deliveries.items()

@@ -3,11 +3,11 @@
 import random
 
 import pytest
-from core.sim import Refused, Sim
-from core.specs import april, dag, mapped, minutes, task
+from core.sim import Sim
+from core.specs import april, dag, minutes, task
 
 from tradewind.model.assets import AssetKey, AssetSpec, Combination, Emission
-from tradewind.model.events import AddAssetEvent, ClearRun
+from tradewind.model.events import AddAssetEvent
 
 A, B = AssetKey("uri", "a"), AssetKey("uri", "b")
 
@@ -64,27 +64,3 @@ def test_no_event_is_stranded_or_taken_twice_whatever_the_timing(seed):
 
     assert sum(map(len, taken(sim))) == len(sim.store.events)
     assert all(taken(sim))
-
-
-def test_a_cleared_run_begins_again_and_is_mapped_afresh(sim):
-    run = sim.trigger(dag(task("list"), mapped("each", "list")))
-    run.succeed("list", map_length=3)
-    sim.drain()
-    sim.order(ClearRun("etl", run.record.run_id))
-    assert (run.state, run.states) == ("running", {"list": "queued", "each": None})
-
-    run.succeed("list", map_length=1)
-    assert sim.drain() == ["each[0]"]
-    with pytest.raises(Refused, match="has no run"):
-        sim.order(ClearRun("etl", "another"))
-
-
-def test_clearing_a_run_under_way_stops_its_attempt_before_another_starts(sim):
-    run = sim.trigger(dag(task("t")))
-    run.start("t")
-    first = run.attempt("t")
-    sim.order(ClearRun("etl", run.record.run_id))
-    assert (sim.store.told_to_stop, sim.live_attempts()) == ([first.id], [first])
-
-    run.fail("t")
-    assert (run.states, run["t"].try_number) == ({"t": "queued"}, 2)

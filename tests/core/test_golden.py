@@ -14,7 +14,6 @@ import pytest
 from core.sim import RunView, Sim
 from core.specs import dag, task
 
-from tradewind.model.events import MarkTask
 from tradewind.model.records import UNMAPPED
 from tradewind.model.schedule import Rules
 from tradewind.model.states import TaskState, TriggerRule
@@ -89,7 +88,8 @@ def test_upstreams_that_end_one_by_one_give_airflows_verdicts(table: str, rules:
         seen = defaultdict(set)
         for order in itertools.permutations(endings(upstreams)):
             sim, run = begin(upstreams, rows, rules)
-            sim.send(*(MarkTask(run.id, name, UNMAPPED, state) for name, state in order))
+            for name, state in order:
+                sim.finish((run.id, name, UNMAPPED), state)
             for row in rows:
                 assert verdict_of(run, row) == first_decision(row["rule"], upstreams, order), order
                 seen[row["rule"]].add(verdict_of(run, row))

@@ -5,7 +5,7 @@ import random
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tradewind.core.limits import UNLIMITED, Limit, Needs, ReadyQueue
+from tradewind.core.limits import UNLIMITED, Kind, Limit, Needs, ReadyQueue
 
 
 def naive_start(waiting: dict[int, tuple[int, Needs]], limits: list[Limit]) -> list[int]:
@@ -23,7 +23,10 @@ def naive_start(waiting: dict[int, tuple[int, Needs]], limits: list[Limit]) -> l
 @given(seed=st.integers(0, 2**32))
 def test_it_starts_what_a_full_scan_would_and_in_the_same_order(seed: int) -> None:
     dice = random.Random(seed)
-    overall, *others = limits = [Limit(6), *(Limit(dice.randint(0, 4)) for _ in range(3))]
+    overall, *others = limits = [
+        Limit(Kind.POOL, 6),
+        *(Limit(Kind.POOL, dice.randint(0, 4)) for _ in range(3)),
+    ]
     queue: ReadyQueue[int] = ReadyQueue()
     waiting: dict[int, tuple[int, Needs]] = {}
     places: dict[int, int] = {}
@@ -53,9 +56,9 @@ def test_it_starts_what_a_full_scan_would_and_in_the_same_order(seed: int) -> No
 
 def test_work_withdrawn_from_a_limit_that_never_opens_is_forgotten() -> None:
     queue: ReadyQueue[int] = ReadyQueue()
-    overall, missing_pool = Limit(UNLIMITED), Limit(0)
+    overall, missing_pool = Limit(Kind.POOL, UNLIMITED), Limit(Kind.POOL, 0)
     for run in range(100):
-        place = queue.add(run, (run,), ((missing_pool, 1), (Limit(16), 1)))
+        place = queue.add(run, (run,), ((missing_pool, 1), (Limit(Kind.POOL, 16), 1)))
         assert list(queue.start(overall)) == []
         queue.withdraw(place)
     assert not queue._lanes

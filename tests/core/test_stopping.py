@@ -103,7 +103,7 @@ def test_failing_a_run_fails_what_has_started_and_skips_the_rest(sim: Sim, fail_
     run = sim.trigger(dag(*tasks, fail_fast=fail_fast))
     run.fail("flaky")
     run.end("waits", Outcome.DEFERRED)
-    sim.order(FailRun(run.id, "interrupted"))
+    sim.order(FailRun("etl", run.record.run_id, "interrupted"))
 
     assert list(run.states.values()) == ["failed", "failed", "skipped", "skipped"]
     assert (run.state, run.record.reason, sim.next_timer()) == ("failed", "interrupted", None)
@@ -113,11 +113,11 @@ def test_failing_a_run_fails_what_has_started_and_skips_the_rest(sim: Sim, fail_
 def test_a_queued_run_can_be_failed_once(sim: Sim, reason: str) -> None:
     sim.load(spec := dag(task("work")), paused=True)
     run = sim.trigger(spec)
-    sim.order(FailRun(run.id, reason))
+    sim.order(FailRun("etl", run.record.run_id, reason))
     sim.unpause()
     assert (run.state, run.states) == ("failed", {"work": "skipped"})
-    with pytest.raises(Refused, match="already ended"):
-        sim.order(FailRun(run.id, reason))
+    sim.order(FailRun("etl", run.record.run_id, "again"))
+    assert run.record.reason == (reason or "marked_failed")
 
 
 def test_a_marked_task_keeps_its_slot_until_its_attempt_has_ended(sim: Sim) -> None:
@@ -138,11 +138,9 @@ def test_a_marked_task_that_waits_for_a_slot_never_starts(sim: Sim) -> None:
     assert sim.drain() == ["other"]
 
 
-def test_only_an_unfinished_task_can_be_marked_and_only_as_finished(sim: Sim) -> None:
+def test_a_task_can_be_marked_only_as_finished(sim: Sim) -> None:
     run = sim.trigger(dag(*chain("extract", "load")))
     run.succeed("extract")
-    with pytest.raises(Refused, match="already ended"):
-        run.mark("extract", "failed")
     with pytest.raises(Refused, match="final state only"):
         run.mark("load", "running")
     assert run.states == {"extract": "success", "load": "queued"}

@@ -85,7 +85,7 @@ def test_a_run_that_is_being_stopped_starts_no_new_task(sim: Sim, by: str) -> No
     run = sim.trigger(dag(*tasks, fail_fast=by == "fail_fast"))
     run.start("slow")
     if by == "order":
-        sim.order(FailRun(run.id, "unwanted"))
+        sim.order(FailRun("etl", run.record.run_id, "unwanted"))
     else:
         run.fail("bad")
     sim.load(dag(*tasks, task("new"), fail_fast=by == "fail_fast"))

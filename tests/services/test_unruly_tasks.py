@@ -3,9 +3,6 @@
 import pytest
 from support.waiting import is_alive, wait_for
 
-from tradewind.model.events import MarkTask
-from tradewind.scheduler import orders
-
 
 @pytest.fixture
 def here(sqlite_home, monkeypatch):
@@ -77,7 +74,7 @@ def test_a_stopped_task_takes_its_whole_family_with_it_before_its_slot_is_reused
     run = here.trigger()
     family = here.await_note("family")["pids"]
 
-    orders.send(here.database, MarkTask(run.record.id, "parent", -1, "failed"))
+    here.call("tasks", "mark", "d", "parent", run.run_id, "failed", "-y")
     here.await_note("next")
 
     assert [pid for pid in family if is_alive(pid)] == []

@@ -1,5 +1,6 @@
 """The checks that are made once faults have stopped and nothing is left to happen."""
 
+from core import invariants
 from simulation.dags import PERIOD
 
 from tradewind.model.assets import keys_of
@@ -21,10 +22,13 @@ def check(store, promises):
             assert all(task.state in FINISHED_STATES for task in store.tasks[run.id].values()) or (
                 run.reason == "all_tasks_deadlocked" and run.error
             ), f"{run} has ended before its tasks"
+    for backfill in store.backfills.values():
+        _check_backfill(store, promises, backfill)
     for dag_id, spec in store.specs.items():
         assert not store.dags[dag_id].error, f"{store.dags[dag_id]} is still set aside"
         runs = [run for run in store.runs.values() if run.dag_id == dag_id]
-        has_room = sum(run.end_date is None for run in runs) < spec.max_active_runs
+        own = [run for run in runs if not run.end_date and not invariants.backfill_of(store, run)]
+        has_room = len(own) < spec.max_active_runs
         may_begin = has_room and not store.dags[dag_id].is_paused
         _check_schedule(spec, runs, may_begin)
         if spec.awaits:
@@ -41,12 +45,24 @@ def _check_obeyed(store, promises, command):
         assert command.emission.extra in promises.emitted, f"{command} has made no event"
 
 
+def _check_backfill(store, promises, backfill):
+    assert all((backfill.id, n) in promises.dates for n in range(backfill.taken))
+    has_runs = any(run.backfill == backfill.id for run in store.unfinished_runs())
+    if backfill.state == "completed":
+        assert backfill.taken == backfill.size, f"{backfill} has dates left"
+    elif not backfill.ended_at and not has_runs:
+        is_held = backfill.state == "paused" or store.dags[backfill.dag_id].is_paused
+        assert is_held and backfill.taken < backfill.size, f"{backfill} waits for no reason"
+
+
 def _reason_to_wait(store, run):
     spec = store.specs[run.dag_id]
     if run.state is RunState.QUEUED:
+        backfill = invariants.backfill_of(store, run)
+        if invariants.is_paused(store, run) or (backfill and backfill.state == "paused"):
+            return True
         running = [r for r in store.unfinished_runs() if r.state is RunState.RUNNING]
-        is_full = sum(other.dag_id == run.dag_id for other in running) >= spec.max_active_runs
-        return store.dags[run.dag_id].is_paused or is_full
+        return any(other.dag_id == run.dag_id for other in running)  # each needs its own reason
     specs = {task.task_id: task for task in spec.tasks}
     for task in store.tasks[run.id].values():
         if task.state is TaskState.SCHEDULED:
@@ -73,7 +89,14 @@ def _is_held_by_past(store, run, task):
     ]
     if not earlier:
         return False
-    rows = store.tasks[max(earlier, key=lambda other: other.logical_date).id].values()
+    previous = max(earlier, key=lambda other: other.logical_date)
+    if previous.state is RunState.QUEUED and not invariants.is_paused(store, previous):
+        begun = [
+            r for r in store.unfinished_runs() if r.dag_id == run.dag_id and r.state == "running"
+        ]
+        is_alone = begun == [run] and not run.backfill and not previous.backfill
+        assert not is_alone, f"{run} and {previous} wait for each other"
+    rows = store.tasks[previous.id].values()
     needed = {task.task_id}
     if task.wait_for_downstream:
         needed |= {other.task_id for other in spec.tasks if task.task_id in other.upstream}
@@ -99,7 +122,8 @@ def _check_deliveries(store, spec, runs, may_begin, has_missed_none):
 
     assert not (may_begin and is_met(None)), f"{spec.dag_id} has its events, but gets no run"
     for run in runs:
-        assert run.run_type is RunType.MANUAL or is_met(run.id), f"{run} lacks its events"
+        is_ordered = run.run_type in (RunType.MANUAL, RunType.BACKFILL)
+        assert is_ordered or is_met(run.id), f"{run} lacks its events"
     awaited = {key.value for key in spec.awaits.keys()}  # noqa: SIM118
     for event in store.events.values():
         if has_missed_none and event.uri in awaited:

@@ -10,7 +10,7 @@ from core.store import FakeStore
 from msgspec.structs import replace
 
 from tradewind.core.changes import Changes
-from tradewind.core.questions import FoundToClear, Revoke, RunLoaded
+from tradewind.core.questions import DateFound, FoundToRepair, Revoke, RunLoaded
 from tradewind.model.events import FORMAT, AttemptEnded, AttemptStarted, DagChanged
 from tradewind.model.records import DagRecord, Pool
 from tradewind.model.spec import DEFAULT_POOL
@@ -22,6 +22,7 @@ from tradewind.model.states import (
     RunState,
     TaskState,
 )
+from tradewind.scheduler.storage import STILL_STOPPING
 from tradewind.store import leases
 from tradewind.store.inbox import Letter
 from tradewind.store.leading import SET_ASIDE
@@ -56,6 +57,17 @@ class MemoryStore(FakeStore):
         if run in self.unreadable:
             raise BadRow(f"run {run} cannot be read")
         return super().load_run(run)
+
+    def to_repair(self, *which):
+        try:
+            loaded = super().to_repair(*which)
+        except BadRow as error:
+            return f"cannot be read: {error}"
+        if loaded and loaded.record.reason == SET_ASIDE:
+            made = (a for a in self.attempts.values() if a.run == loaded.record.id)
+            if any(a.state is AttemptState.RUNNING and not a.callback for a in made):
+                return STILL_STOPPING
+        return loaded
 
 
 class MemoryDatabase:
@@ -162,11 +174,7 @@ class MemoryTransaction:
         if isinstance(question, Revoke):
             return self._revoke(question.attempt, now)
         answer = self._store.answer(question, now)
-        self.runs_loaded += isinstance(answer, RunLoaded | FoundToClear)
-        if isinstance(answer, FoundToClear) and answer.loaded.record.reason == SET_ASIDE:
-            made = (a for a in self._store.attempts.values() if a.run == answer.loaded.record.id)
-            strays = sum(a.state is AttemptState.RUNNING and not a.callback for a in made)
-            return replace(answer, strays=strays)
+        self.runs_loaded += isinstance(answer, RunLoaded | FoundToRepair | DateFound)
         return answer
 
     def write(self, changes):
@@ -199,6 +207,7 @@ class MemoryTransaction:
                     task,
                     state=TaskState.FAILED,
                     attempt=None,
+                    stopping_as=None,
                     wake_at=None,
                     end_date=now,
                     error=why,
@@ -235,6 +244,9 @@ class MemoryTransaction:
         store.specs[spec.dag_id] = spec
         store.dags.setdefault(spec.dag_id, DagRecord(dag_id=spec.dag_id))
         self.post([(DagChanged(spec.dag_id), None)])
+
+    def add_backfill(self, record, dates):
+        return self._writable().add_backfill(record, dates)
 
     def claim(self, worker, kinds, most, now):
         """The attempts to start, and those to stop."""

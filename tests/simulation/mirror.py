@@ -11,7 +11,7 @@ from tradewind.model.records import MAIN_SHARD
 from tradewind.protocol.launch import Result
 from tradewind.scheduler.shards import MainShard
 from tradewind.scheduler.storage import Transaction
-from tradewind.store import attempts, dags, files, runs, tables
+from tradewind.store import attempts, backfills, dags, files, runs, tables
 
 EVERY = 10_000
 
@@ -35,6 +35,7 @@ class MirroredDatabase(MemoryDatabase):
                 _agree("tasks", store.tasks[run], {task.key: task for task in loaded.tasks})
             for dag_id, record in store.dags.items():
                 _agree("a DAG", record, dags.get(connection, dag_id).record)
+            _agree("backfills", list(store.backfills.values()), backfills.listed(connection, None))
             rows = connection.execute(sa.select(attempt.id, attempt.state, attempt.outcome))
             ours = {(a.id, a.state, a.outcome) for a in store.attempts.values()}
             _agree("attempts", ours, set(map(tuple, rows)))
@@ -79,6 +80,9 @@ class _Sql(Transaction):
     def put_dag(self, spec):
         path = f"{spec.dag_id}.py"
         files.record(self.connection, path, b"", [spec], [], spec.restriction.earliest)
+
+    def add_backfill(self, record, dates):
+        return backfills.add(self.connection, record, dates)
 
     def claim(self, worker, kinds, most, now):
         room = attempts.Room(kinds, most, most)

@@ -2,12 +2,14 @@
 
 from datetime import timedelta
 
+from core.specs import backfill, marking
 from msgspec.structs import replace
 from simulation import dags
 from simulation.schedulers import stand_in
 from simulation.timeline import START, TROUBLE_ENDS
 
 from tradewind.model.assets import Emission
+from tradewind.model.backfills import BackfillState, Reprocess
 from tradewind.model.events import (
     AddAssetEvent,
     ClearRun,
@@ -15,12 +17,14 @@ from tradewind.model.events import (
     DagChanged,
     DeletePool,
     FailRun,
-    MarkTask,
+    ForceTask,
+    SetBackfill,
     SetPaused,
     SetPool,
 )
 from tradewind.model.records import Pool, RunRecord
-from tradewind.model.states import FINISHED_STATES, RunType, TaskState
+from tradewind.model.selection import Only, Selection
+from tradewind.model.states import RunType, TaskState
 
 
 class People:
@@ -36,10 +40,11 @@ class People:
         self._timeline.after(dice.uniform(0, 3), self._trigger)
         deeds = [
             *(self._trigger, self._clear, self._clear, self._mark, self._fail_run, self._pause),
+            *(self._clear_some, self._force, self._backfill, self._backfill),
             *(self._change_pool, self._add_asset_event, self._edit),
             *(self._damage_run, self._damage_dag, self._post_nonsense),
         ]
-        habits = dice.sample(deeds, 4)
+        habits = dice.sample(deeds, 5)
         for _ in range(dice.randrange(9)):
             self._timeline.after(dice.triangular(0, TROUBLE_ENDS, 3), dice.choice(habits))
 
@@ -83,18 +88,47 @@ class People:
             self._send(ClearRun(run.dag_id, run.run_id))
 
     def _mark(self):
-        tasks = (task for rows in self._store.tasks.values() for task in rows.values())
-        if task := self._some(task for task in tasks if task.state not in FINISHED_STATES):
+        if task := self._some_task():
             state = self._dice.choice([TaskState.SUCCESS, TaskState.FAILED, TaskState.SKIPPED])
-            self._send(MarkTask(*task.key, state))
+            self._send(marking(self._store.runs[task.run], *task.key[1:], state))
+
+    def _clear_some(self):
+        if run := self._some(self._store.runs.values()):
+            which = Selection(self._some_task_ids(run.dag_id), self._some([None, None, *Only]))
+            self._send(ClearRun(run.dag_id, run.run_id, which))
+
+    def _force(self):
+        if task := self._some_task():
+            run = self._store.runs[task.run]
+            self._send(ForceTask(run.dag_id, run.run_id, *task.key[1:]))
+
+    def _backfill(self):
+        dice, dag_id = self._dice, self._some_dag()
+        first = dice.randrange(-5, 0)
+        dates = [START + n * dags.PERIOD for n in range(first, min(first + 3, 0))]
+        wanted = backfill(
+            dag_id,
+            dates[:: dice.choice([1, 1, -1])],
+            self._timeline.now,
+            max_active_runs=dice.randint(1, 2),
+            reprocess=self._some(Reprocess),
+            scope=self._some_task_ids(dag_id) if dice.random() < 0.3 else (),
+            marks_success=dice.random() < 0.15,
+        )
+        with self._sim.database.transaction() as (transaction, _):
+            number = transaction.add_backfill(*wanted)
+        self._send(start := SetBackfill(dag_id, number, BackfillState.RUNNING))
+        if halt := self._some([None, None, BackfillState.PAUSED, BackfillState.CANCELLED]):
+            self._timeline.after(dice.uniform(0, 3), self._send, replace(start, state=halt))
+            self._mostly_undo(self._send, start)
 
     def _fail_run(self):
         if run := self._some(self._store.unfinished_runs()):
-            self._send(FailRun(run.id, "marked_failed"))
+            self._send(FailRun(run.dag_id, run.run_id))
 
     def _pause(self):
         dag_id = self._some_dag()
-        self._send(SetPaused(dag_id, True, "ada"))
+        self._send(SetPaused(dag_id, True, "ada", drains=self._dice.random() < 0.3))
         self._mostly_undo(self._send, SetPaused(dag_id, False, "ada"))
 
     def _change_pool(self):
@@ -154,6 +188,13 @@ class People:
 
     def _some_dag(self):
         return self._some(self._store.specs)
+
+    def _some_task(self):
+        return self._some(task for rows in self._store.tasks.values() for task in rows.values())
+
+    def _some_task_ids(self, dag_id):
+        names = [task.task_id for task in self._store.specs[dag_id].tasks]
+        return tuple(self._dice.sample(names, self._dice.randint(1, len(names))))
 
     def _some(self, things):
         things = list(things)

@@ -8,7 +8,7 @@ from simulation.reference import Reference, Story
 
 from tradewind.core.changes import Changes
 from tradewind.core.questions import DagLoaded
-from tradewind.model.events import AttemptEnded, AttemptStarted, ClearRun, FailRun, MarkTask
+from tradewind.model.events import AttemptEnded, AttemptStarted, ClearRun, ForceTask, Repair
 from tradewind.model.records import UNMAPPED
 from tradewind.model.states import AttemptKind, AttemptState, RunState, TaskState
 from tradewind.store.leading import SET_ASIDE
@@ -27,6 +27,8 @@ class Promises:
         self.tally = Counter()
         self.emitted = set()  # the marks of asset events
         self.ever_paused = set()
+        self.dates = set()  # of backfills
+        self._repaired = set()
         self._specs, self._stories = {}, {}
         self._started, self._alive = set(), {}
         self._running_runs, self._next_timer = set(), None
@@ -80,6 +82,14 @@ class Promises:
             self._stories[run.id] = Story(self._specs[run.dag_id])
         for key, refusal in changes.replies.items():
             self._follow_command(self.commands[key], refusal, changes)
+        for date in changes.backfill_dates:
+            assert (date.backfill, date.position) not in self.dates, f"{date} is taken twice"
+            self.dates.add((date.backfill, date.position))
+            if date.run:
+                backfill = self._store.backfills[date.backfill]
+                is_whole = not backfill.scope and not backfill.marks_success
+                self._stories[date.run].is_plain = is_whole and date.run in changes.new_runs
+                self._repaired.add(date.run)
         for attempt in changes.attempts:
             self._stories[attempt.run].attempts.append(attempt)
         self.ever_paused |= {dag_id for dag_id, dag in changes.dags.items() if dag.is_paused}
@@ -89,22 +99,27 @@ class Promises:
         runs = (changes.new_runs | changes.runs).values()
         due = [r.id for r in runs if r.state in ENDED and self._specs[r.dag_id].callbacks]
         called = [a.run for a in changes.attempts if a.of_run and a.cause != SET_ASIDE]
-        assert sorted(called) == sorted(due), f"runs {due} have ended, and {called} get callbacks"
+        # A run that is only marked calls nobody back.
+        is_repair = changes.replies or changes.backfill_dates
+        assert len({*called}) == len(called) and {*called} <= {*due}, f"{called} get callbacks"
+        assert {*due} - {*called} <= (self._repaired if is_repair else set()), f"{due} get none"
 
     def _follow_command(self, command, refusal, changes):
         run = None
-        if isinstance(command, ClearRun):
+        if isinstance(command, Repair):
             name = command.dag_id, command.run_id
             run = next(r.id for r in self._store.runs.values() if (r.dag_id, r.run_id) == name)
         if refusal:
             is_dropped = "after an error" in refusal
             assert not is_dropped or run in self.damaged, f"{command} is dropped: {refusal}"
         elif run:
-            # A mapped task that is still running keeps its old length.
-            is_afresh = all(key[2] == UNMAPPED for key in changes.tasks if key[0] == run)
+            # A mapped task keeps its instances, and so its rule is judged for each of them.
+            is_afresh = all(key[2] == UNMAPPED for key in self._store.tasks[run])
+            is_afresh &= isinstance(command, ClearRun) and command.tasks.is_everything
             self._stories[run] = Story(self._stories[run].spec, is_plain=is_afresh)
-        elif isinstance(command, MarkTask | FailRun):
-            self._stories[command.run].is_plain = False
+            self._repaired.add(run)
+            if isinstance(command, ForceTask):
+                self._running_runs.add(run)  # whatever `max_active_runs` says
 
     def _check_set_aside(self, run):
         self.tally["runs set aside"] += 1
@@ -129,7 +144,7 @@ class Promises:
         if run.state not in ENDED:
             return
         self.tally["runs ended"] += 1
-        if not story.spec or not story.is_plain:
+        if not story.spec or not story.is_plain or run.reason == "backfill_cancelled":
             return
         if run.reason == "timed_out":
             took = (run.end_date - run.start_date).total_seconds()
@@ -146,7 +161,11 @@ class Promises:
             return
         if not transaction.read:
             assert not written, "a batch with nothing to do writes"
-        if transaction.runs_loaded or transaction.rows_rewritten:
+        # A mapped task whose source is cleared, or new, is given its new length by a load.
+        stories = ((letter.run, self._stories.get(letter.run)) for letter in transaction.read)
+        may_reload = any(run in self._repaired or (s and not s.spec) for run, s in stories)
+        may_reload |= any(changes.backfill_dates for changes in written)
+        if (transaction.runs_loaded or transaction.rows_rewritten) and not may_reload:
             news = (letter.open() for letter in transaction.read)
             is_routine = all(isinstance(each, AttemptStarted | AttemptEnded) for each in news)
             assert not is_routine, "the news of an attempt makes the leader go through a run"

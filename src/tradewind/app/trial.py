@@ -267,7 +267,7 @@ class _Trial:
 
     def _fail(self, run: RunRecord) -> None:
         self.progress.say("Stopping the tasks. Ctrl-C again kills them.")
-        self._send(FailRun(run.id, "interrupted"))
+        self._send(FailRun(run.dag_id, run.run_id, "interrupted"))
 
     def _send(self, message: Message) -> None:
         with self._database.write() as connection:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from tradewind.model.alerts import Alert
 from tradewind.model.assets import AssetEventRecord, AssetKey
+from tradewind.model.backfills import BackfillDate, BackfillRecord
 from tradewind.model.records import AttemptRecord, DagRecord, Pool, RunRecord, TaskKey, TaskRecord
 
 
@@ -18,6 +19,10 @@ class Changes:
     deleted_tasks: list[TaskKey] = field(default_factory=list)
     cleared_xcoms: list[TaskKey] = field(default_factory=list)
     attempts: list[AttemptRecord] = field(default_factory=list)
+    deleted_runs: list[int] = field(default_factory=list)
+    reset_dags: list[str] = field(default_factory=list)
+    backfills: dict[int, BackfillRecord] = field(default_factory=dict)
+    backfill_dates: list[BackfillDate] = field(default_factory=list)
     alerts: list[Alert] = field(default_factory=list)
     asset_events: list[AssetEventRecord] = field(default_factory=list)
     deliveries: list[tuple[int, str]] = field(default_factory=list)  # of an event, to a DAG

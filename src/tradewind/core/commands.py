@@ -1,17 +1,19 @@
 """Obeying or refusing what people order."""
 
-from tradewind.core import assets, attempts, dags, runs, slots, tasks
-from tradewind.core.questions import FindClash, FindToClear
+from tradewind.core import assets, attempts, dags, repairs, slots
+from tradewind.core.questions import FindBackfill, FindClash, FindToRepair
 from tradewind.core.world import Dag, World
 from tradewind.model.errors import TradewindError, did_you_mean
 from tradewind.model.events import (
     AddAssetEvent,
     AnyCommand,
-    ClearRun,
     CreateRun,
     DeletePool,
-    FailRun,
-    MarkTask,
+    DeleteRuns,
+    MarkTasks,
+    Repair,
+    ResetDag,
+    SetBackfill,
     SetPaused,
     SetPool,
 )
@@ -25,38 +27,42 @@ class _Refusal(TradewindError):
 
 
 def obey(world: World, command: AnyCommand) -> None:
+    """Where there is a question to ask first, the reply comes with its answer."""
     try:
-        if isinstance(command, CreateRun):
-            _dag(world, command.run.dag_id)
-            world.questions.append(FindClash(command))  # the reply comes with the answer
-        elif isinstance(command, ClearRun):
-            _dag(world, command.dag_id)
-            world.questions.append(FindToClear(command))
-        else:
-            _apply(world, command)
-            world.changes.replies[command.key] = None
+        match command:
+            case CreateRun(run):
+                _dag(world, run.dag_id)
+                world.questions.append(FindClash(command))
+            case MarkTasks(state=state) if state not in FINISHED_STATES - {TaskState.REMOVED}:
+                raise _Refusal(f"A task can be marked with a final state only, not {state}.")
+            case Repair(dag_id):
+                _dag(world, dag_id)
+                world.questions.append(FindToRepair(command))
+            case SetBackfill(dag_id):
+                _dag(world, dag_id)
+                world.questions.append(FindBackfill(command))
+            case _:
+                _apply(world, command)
+                world.changes.replies[command.key] = None
     except _Refusal as refusal:
         world.changes.replies[command.key] = str(refusal)
 
 
 def _apply(world: World, command: AnyCommand) -> None:
     match command:
-        case SetPaused(dag_id, paused, by):
-            dags.set_paused(world, _dag(world, dag_id), paused, by)
+        case SetPaused(dag_id, paused, by, drains, passes_over):
+            dags.set_paused(world, dag := _dag(world, dag_id), paused, by, drains=drains)
+            if passes_over:
+                dags.pass_over(world, dag, passes_over)
         case AddAssetEvent(emission):
             assets.emit(world, [emission])
-        case FailRun(run_id, reason):
-            if not (run := world.runs.get(run_id)):
-                raise _Refusal("The run has already ended.")
-            world.suspect = run_id
-            runs.fail(world, run, reason or "marked_failed", TaskState.FAILED)
-        case MarkTask(run_id, task_id, map_index, state):
-            if state not in FINISHED_STATES:
-                raise _Refusal(f"A task can be marked with a final state only, not {state}.")
-            if not (task := world.find_task((run_id, task_id, map_index))):
-                raise _Refusal(f"Task {task_id!r} has already ended, or is not in the run.")
-            world.suspect = run_id
-            tasks.stop(world, task, state)
+        case DeleteRuns():
+            if refusal := repairs.delete(world, command):
+                raise _Refusal(refusal)
+        case ResetDag(dag_id, by):
+            if dag_id in world.dags and world.dags[dag_id].runs:
+                raise _Refusal(f"DAG {dag_id!r} has just been given another run. Try again.")
+            dags.reset(world, dag_id, by)
         case SetPool(pool):
             _set_pool(world, pool.name, pool)
         case DeletePool(name):

@@ -2,13 +2,14 @@
 
 from msgspec.structs import replace
 
-from tradewind.core import assets, slots
+from tradewind.core import admission, assets, slots
 from tradewind.core.graph import Graph
 from tradewind.core.questions import DagLoaded, FindClash, LoadRun
-from tradewind.core.world import Dag, World
+from tradewind.core.world import Backfill, Dag, Run, World
+from tradewind.model.assets import Heard
 from tradewind.model.events import CreateRun
-from tradewind.model.records import RunRecord
-from tradewind.model.schedule import RunTimes
+from tradewind.model.records import DagRecord, RunRecord
+from tradewind.model.schedule import Interval, RunTimes
 from tradewind.model.spec import DagSpec
 from tradewind.model.states import RunState, RunType
 from tradewind.model.text import storable
@@ -27,27 +28,56 @@ def on_loaded(world: World, event: DagLoaded) -> None:
     else:
         dag = world.dags[spec.dag_id] = Dag(event.record, spec, Graph(spec))
         dag.heard = event.heard or dag.heard
+        dag.backfills = {record.id: Backfill(record) for record in event.backfills}
     dag.spec, dag.has_file, dag.set_aside = spec, event.has_file, event.set_aside
     assets.listen(world, dag, None if event.is_removed else spec.awaits)
     slots.resize_dag(world, dag)
-    _look_again(world, dag)
+    admission.resize(world, dag)
+    look_again(world, dag)
 
 
-def set_paused(world: World, dag: Dag, paused: bool, by: str) -> None:
-    record = dag.record
-    if record.is_paused != paused:
-        record.is_paused, record.next_run_after = paused, None
+def set_paused(world: World, dag: Dag, paused: bool, by: str, *, drains: bool = False) -> None:
+    record, drains = dag.record, paused and drains
+    # Pausing a paused DAG holds the backfills that have been ordered since.
+    holds_more = paused and not all(admission.pause_holds(dag, b) for b in dag.backfills.values())
+    if (record.is_paused, record.drains) != (paused, drains) or holds_more:
+        record.is_paused, record.drains, record.next_run_after = paused, drains, None
         record.paused_by, record.paused_at = (by, world.now) if paused else (None, None)
         world.changes.dags[record.dag_id] = record
-        slots.resize_dag(world, dag)
-        _look_again(world, dag)
+        admission.resize(world, dag)
+        look_again(world, dag)
+
+
+def pass_over(world: World, dag: Dag, interval: Interval) -> None:
+    """Have the schedule go on as if it had run all up to this."""
+    record = dag.record
+    if record.last_interval_start is None or record.last_interval_start < interval.start:
+        record.last_interval_start, record.last_interval_end = interval.start, interval.end
+        world.changes.dags[record.dag_id] = record
+        look_again(world, dag)
+
+
+def reset(world: World, dag_id: str, by: str) -> None:
+    record = DagRecord(dag_id=dag_id, is_paused=True, paused_by=by, paused_at=world.now)
+    world.changes.dags[dag_id] = record
+    world.changes.reset_dags.append(dag_id)
+    if dag := world.dags.get(dag_id):  # one whose file has gone may not be loaded
+        dag.record, dag.heard, dag.backfills = record, Heard(), {}
+        admission.resize(world, dag)
+        look_again(world, dag)
+
+
+def has_room(dag: Dag) -> bool:
+    """For another run of its schedule. A backfill's runs never stand in the way of that."""
+    of_backfills = sum(len(backfill.runs) for backfill in dag.backfills.values())
+    return len(dag.runs) - of_backfills < dag.spec.max_active_runs
 
 
 def plan(world: World, dag: Dag) -> None:
     """Order the next run if its time or its events have come, and set a timer for its time."""
     record = dag.record
     before = replace(record)
-    times = _next_run(world, dag)
+    times = next_run(world, dag)
     record.next_logical_date = times.interval.start if times else None
     record.next_run_after = times.run_after if times else None
     if record != before:
@@ -56,7 +86,7 @@ def plan(world: World, dag: Dag) -> None:
         return
     if times and times.run_after > world.now:
         world.timers.set(record.dag_id, times.run_after)
-    if len(dag.runs) >= dag.spec.max_active_runs:
+    if not has_room(dag):
         return
     if not times or times.run_after > world.now:
         assets.order_run(world, dag)
@@ -80,19 +110,19 @@ def pass_tick(world: World, dag: Dag, run: RunRecord) -> None:
     if dag.spec.rules_guessed and record.pinned_rules is None:
         record.pinned_rules = dag.spec.rules
     world.changes.dags[record.dag_id] = record
-    _look_again(world, dag)
+    look_again(world, dag)
 
 
-def on_run_ended(world: World, dag: Dag, state: RunState) -> None:
+def count_failures(world: World, run: Run) -> None:
+    dag = run.dag
     record, most = dag.record, dag.spec.max_consecutive_failed_dag_runs
-    failures = record.consecutive_failures + 1 if state is RunState.FAILED else 0
+    failures = record.consecutive_failures + 1 if run.record.state is RunState.FAILED else 0
     if failures != record.consecutive_failures:
         record.consecutive_failures = failures
         world.changes.dags[record.dag_id] = record
-    if 0 < most <= failures:
+    if 0 < most <= failures and not record.is_paused:
         set_paused(world, dag, True, by="max_consecutive_failed_dag_runs")
         world.changes.notices.append(f"DAG {record.dag_id} is paused after {failures} failed runs.")
-    _look_again(world, dag)
 
 
 def _run_shaping(spec: DagSpec) -> tuple[object, ...]:
@@ -100,13 +130,13 @@ def _run_shaping(spec: DagSpec) -> tuple[object, ...]:
     return spec.tasks, spec.rules, spec.dagrun_timeout, spec.fail_fast, spec.restriction.catchup
 
 
-def _look_again(world: World, dag: Dag) -> None:
+def look_again(world: World, dag: Dag) -> None:
     world.dags_to_examine[dag] = None
     # By timer, so that a long catch-up takes one transaction for each run and starves nobody.
     world.timers.set(dag.record.dag_id, world.now)
 
 
-def _next_run(world: World, dag: Dag) -> RunTimes | None:
+def next_run(world: World, dag: Dag) -> RunTimes | None:
     record = dag.record
     if dag.set_aside:
         record.error = dag.set_aside

@@ -1,4 +1,4 @@
-"""Which ready task starts next.
+"""Which ready task starts next, and likewise which queued run.
 
 Ready tasks that need the same slots share a lane. A lane that meets a full limit is parked at that
 limit until a slot there is freed, so blocked work never hides runnable work, and ten thousand
@@ -11,6 +11,7 @@ import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from enum import StrEnum
 from heapq import heappop, heappush
 from typing import Generic, NamedTuple, TypeVar
 
@@ -22,9 +23,23 @@ Rank = tuple[float, ...]  # lowest first
 Needs = tuple[tuple["Limit", int], ...]  # the slots wanted of each limit
 
 
+class Kind(StrEnum):
+    """What a limit stands for. Most are named as the argument or setting that sizes them."""
+
+    PAUSE = "pause"
+    POOL = "pool"
+    PARALLELISM = "parallelism"
+    TASKS = "max_active_tasks"
+    INSTANCES = "max_active_tis_per_dag"
+    INSTANCES_IN_RUN = "max_active_tis_per_dagrun"
+    RUNS = "max_active_runs"
+    BACKFILL = "backfill"
+
+
 @dataclass(slots=True, eq=False)
 class Limit:
-    capacity: float
+    kind: Kind
+    capacity: float = UNLIMITED
     used: int = 0
     # By the number of slots wanted, so that a large task does not hide small ones behind it.
     parked: dict[int, list[_Entry]] = field(default_factory=dict)
@@ -61,6 +76,10 @@ class ReadyQueue(Generic[T]):
     def __len__(self) -> int:
         return len(self._items)
 
+    @property
+    def may_start(self) -> bool:
+        return bool(self._open)
+
     def add(self, item: T, rank: Rank, needs: Needs) -> int:
         """Queue an item, and return its place, by which it can be withdrawn."""
         place = next(self._numbers)
@@ -82,9 +101,9 @@ class ReadyQueue(Generic[T]):
             if lane.parked_at:
                 self._wake(lane.parked_at[0])
 
-    def start(self, overall: Limit) -> Iterator[tuple[T, Needs]]:
+    def start(self, overall: Limit | None = None) -> Iterator[tuple[T, Needs]]:
         """Yield the best items that fit, taking their slots. Each of them needs `overall` too."""
-        while self._open and overall.fits(1):
+        while self._open and (overall is None or overall.fits(1)):
             entry = heappop(self._open)
             if self._is_current(entry):
                 yield from self._serve(entry.needs)

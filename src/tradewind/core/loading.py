@@ -4,24 +4,22 @@ A new run, a restart and a new version of the DAG all come this way: the records
 with the DAG as it is now, and everything else is derived from them.
 """
 
-from tradewind.core import attempts, mapping, past, tasks
-from tradewind.core.graph import Node
-from tradewind.core.limits import Limit
+from collections.abc import Callable
+
+from tradewind.core import admission, attempts, mapping, past, tasks
+from tradewind.core.graph import Graph, Node
+from tradewind.core.limits import Kind, Limit
 from tradewind.core.world import Run, Stage, Task, World
-from tradewind.model.records import UNMAPPED, RunRecord, TaskRecord
-from tradewind.model.spec import FixedLength, TaskSpec
+from tradewind.model.records import LEFT_OUT, UNMAPPED, RunRecord, TaskRecord
+from tradewind.model.spec import TaskSpec
 from tradewind.model.states import FINISHED_STATES, RunState, RunType, TaskState
+
+_Lengths = Callable[[str], int | None]
 
 
 def load(world: World, record: RunRecord, task_records: list[TaskRecord]) -> Run:
-    world.suspect = record.id
-    if earlier := world.runs.get(record.id):
-        unload(world, earlier)
-    dag = world.dags[record.dag_id]
-    run = Run(record, dag, dag.graph, Limit(dag.spec.max_active_tasks))
-    world.runs[record.id] = dag.runs[record.id] = run
-    dag.running += record.state is RunState.RUNNING
-    run.stages = {task_id: _stage(run, node) for task_id, node in dag.graph.nodes.items()}
+    run = enter(world, record)
+    run.stages = {task_id: new_stage(run, node) for task_id, node in run.graph.nodes.items()}
 
     strays = _fill_stages(world, run, task_records)
     _count_upstreams(run)
@@ -30,8 +28,26 @@ def load(world: World, record: RunRecord, task_records: list[TaskRecord]) -> Run
     for stray in strays:
         if stray.state not in FINISHED_STATES:
             _remove(world, run, stray)
+    _leave_out(world, run)
     _go_on_stopping(world, run)
     world.runs_to_examine[run] = None
+    return run
+
+
+def enter(world: World, record: RunRecord) -> Run:
+    """A run, as yet without its tasks."""
+    world.suspect = record.id
+    if earlier := world.runs.get(record.id):
+        unload(world, earlier)
+    dag = world.dags[record.dag_id]
+    graph = Graph(dag.spec, record.scope) if record.scope else dag.graph
+    run = Run(record, dag, graph, Limit(Kind.TASKS, dag.spec.max_active_tasks))
+    world.runs[record.id] = dag.runs[record.id] = run
+    if record.backfill in dag.backfills:
+        run.backfill = dag.backfills[record.backfill]
+        run.backfill.runs[record.id] = run
+    if record.state is RunState.RUNNING:
+        admission.admit(world, run)
     return run
 
 
@@ -47,41 +63,52 @@ def unload(world: World, run: Run) -> None:
     world.timers.cancel(run.record.id)
     world.runs_to_examine.pop(run, None)
     del world.runs[run.record.id], run.dag.runs[run.record.id]
-    run.dag.running -= run.record.state is RunState.RUNNING
+    admission.leave(world, run)
+    if run.backfill:
+        del run.backfill.runs[run.record.id]
 
 
-def _stage(run: Run, node: Node) -> Stage:
+def takes_part(task: TaskSpec, run: RunRecord) -> bool:
+    date = None if run.run_type is RunType.BACKFILL else run.logical_date
+    return not date or (task.start_date or date) <= date <= (task.end_date or date)
+
+
+def new_stage(run: Run, node: Node) -> Stage:
     per_run = node.spec.max_active_tis_per_dagrun
-    return Stage(run, node, limit=None if per_run is None else Limit(per_run))
+    return Stage(
+        run, node, limit=None if per_run is None else Limit(Kind.INSTANCES_IN_RUN, per_run)
+    )
 
 
 def _fill_stages(world: World, run: Run, records: list[TaskRecord]) -> list[TaskRecord]:
     """Place the records and add those that are missing. Returns the ones that have no place."""
-    expanded = {r.task_id for r in records if r.map_index != UNMAPPED and _has_index(run, r)}
+    lengths = mapping.settled_lengths(run.graph, records)
+    indexed = (record for record in records if record.map_index != UNMAPPED)
+    expanded = {record.task_id for record in indexed if _has_index(run, record, lengths)}
     strays = []
     for record in records:
-        if _belongs(run, record, expanded):
+        if _belongs(run, record, expanded, lengths):
             _place(world, run.stages[record.task_id], record)
         else:
             strays.append(record)
-    cut_short = {stray.task_id for stray in strays}
+    lacking = {stray.task_id for stray in strays}
     for task_id, stage in run.stages.items():
-        for index in _missing_indexes(stage, task_id in cut_short):
+        for index in _missing_indexes(stage, task_id in lacking, lengths):
             record = TaskRecord(run=run.record.id, task_id=task_id, map_index=index)
             world.changes.new_tasks[record.key] = record
             _add_unfinished(stage, record)
     return strays
 
 
-def _has_index(run: Run, record: TaskRecord) -> bool:
+def _has_index(run: Run, record: TaskRecord, lengths: _Lengths) -> bool:
     node = run.graph.nodes.get(record.task_id)
-    length = node.spec.map_length if node else None
-    if isinstance(length, FixedLength):
-        return record.map_index < length.length
-    return length is not None
+    if not node or node.spec.map_length is None:
+        return False
+    length = lengths(record.task_id)
+    return length is None or record.map_index < length
 
 
-def _belongs(run: Run, record: TaskRecord, expanded: set[str]) -> bool:
+def _belongs(run: Run, record: TaskRecord, expanded: set[str], lengths: _Lengths) -> bool:
     """Whether the DAG as it is now has a place for a record. Work that is done keeps its place."""
     if record.task_id not in run.graph.nodes:
         return False
@@ -89,7 +116,7 @@ def _belongs(run: Run, record: TaskRecord, expanded: set[str]) -> bool:
         return True
     if record.map_index == UNMAPPED:
         return record.task_id not in expanded
-    return _has_index(run, record)
+    return _has_index(run, record, lengths)
 
 
 def _place(world: World, stage: Stage, record: TaskRecord) -> None:
@@ -115,18 +142,16 @@ def _add_unfinished(stage: Stage, record: TaskRecord) -> Task:
     return task
 
 
-def _missing_indexes(stage: Stage, is_cut_short: bool) -> list[int]:
-    """`is_cut_short` says that some instances of the task are removed, with their work undone."""
+def _missing_indexes(stage: Stage, has_strays: bool, lengths: _Lengths) -> list[int]:
+    """`has_strays` says that some instances of the task are removed, with their work undone."""
     run, spec = stage.run.record, stage.node.spec
     present = stage.live.keys() | stage.finished.keys()
     if not present:
-        date = None if run.run_type is RunType.BACKFILL else run.logical_date
-        in_dates = not date or (spec.start_date or date) <= date <= (spec.end_date or date)
-        return [UNMAPPED] if in_dates else []
-    if isinstance(spec.map_length, FixedLength) and present != {UNMAPPED}:
-        return [index for index in range(spec.map_length.length) if index not in present]
+        return [UNMAPPED] if takes_part(spec, run) else []
+    if present != {UNMAPPED} and (length := lengths(spec.task_id)) is not None:
+        return [index for index in range(length) if index not in present]
     is_no_longer_mapped = spec.map_length is None and UNMAPPED not in present
-    return [UNMAPPED] if is_no_longer_mapped and is_cut_short else []
+    return [UNMAPPED] if is_no_longer_mapped and has_strays else []
 
 
 def _count_upstreams(run: Run) -> None:
@@ -168,11 +193,19 @@ def _remove(world: World, run: Run, record: TaskRecord) -> None:
     tasks.stop(world, task, TaskState.REMOVED)
 
 
+def _leave_out(world: World, run: Run) -> None:
+    if scope := set(run.record.scope):
+        for task in run.tasks():
+            if task.spec.task_id not in scope and not tasks.has_fate(task):
+                task.record.marked_by = LEFT_OUT
+                tasks.stop(world, task, TaskState.SKIPPED)
+
+
 def _go_on_stopping(world: World, run: Run) -> None:
     """A run that is being stopped starts nothing that a new version has added."""
     if run.record.reason:
         for task in run.tasks():
             if not tasks.has_fate(task):
-                tasks.stop(world, task, TaskState.SKIPPED)
+                tasks.cut_short(world, task, TaskState.SKIPPED)
     elif any(TaskState.FAILED in stage.finished.values() for stage in run.stages.values()):
         tasks.fail_fast(world, run)

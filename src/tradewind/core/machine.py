@@ -4,14 +4,16 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import assert_never
 
-from tradewind.core import attempts, clearing, commands, dags, past, runs, slots, tasks
+from tradewind.core import attempts, backfills, commands, dags, past, repairs, runs, slots, tasks
 from tradewind.core.changes import Changes
-from tradewind.core.limits import UNLIMITED, Limit
+from tradewind.core.limits import UNLIMITED, Kind, Limit
 from tradewind.core.questions import (
     Answer,
+    BackfillFound,
     ClashFound,
     DagLoaded,
-    FoundToClear,
+    DateFound,
+    FoundToRepair,
     PastFound,
     Question,
     RunLoaded,
@@ -25,15 +27,22 @@ Event = DagLoaded | Answer | AttemptStarted | AnyCommand
 TIMERS_PER_TICK = 200  # bounds the transaction when a thousand DAGs are due on the same minute
 
 
+def new_world(
+    settings: Settings, pools: Iterable[Pool], ids: Iterator[int], now: datetime
+) -> World:
+    world = World(settings, ids, now, Limit(Kind.PARALLELISM, settings.parallelism or UNLIMITED))
+    for pool in pools:
+        slots.set_pool(world, pool.name, pool)
+    return world
+
+
 class Core:
     """A batch goes: `begin`, `handle` each event, `tick`, `advance`, `dispatch`, `take_changes`."""
 
     def __init__(
         self, settings: Settings, pools: Iterable[Pool], ids: Iterator[int], now: datetime
     ) -> None:
-        self._world = World(settings, ids, now, Limit(settings.parallelism or UNLIMITED))
-        for pool in pools:
-            slots.set_pool(self._world, pool.name, pool)
+        self._world = new_world(settings, pools, ids, now)
 
     def suspects(self) -> tuple[str | None, int | None]:
         """The DAG and the run that were last worked on."""
@@ -73,11 +82,16 @@ class Core:
             case DagLoaded():
                 dags.on_loaded(world, event)
             case RunLoaded():
-                runs.take_up(world, event.record, event.tasks)
+                if not event.record.end_date:  # as it may have since it was asked for
+                    runs.take_up(world, event.record, event.tasks)
             case ClashFound():
                 runs.create(world, event)
-            case FoundToClear():
-                clearing.clear_run(world, event)
+            case FoundToRepair():
+                repairs.on_found(world, event)
+            case BackfillFound():
+                backfills.on_found(world, event)
+            case DateFound():
+                backfills.on_date(world, event)
             case PastFound():
                 past.on_found(world, event)
             case Command():
@@ -94,6 +108,7 @@ class Core:
             if isinstance(key, str):
                 world.suspect = key
                 dags.plan(world, world.dags[key])
+                backfills.plan(world, world.dags[key])
             elif isinstance(key, int):
                 world.suspect = key
                 runs.on_timer(world, world.runs[key])
@@ -113,8 +128,10 @@ class Core:
                 run, _ = world.runs_to_examine.popitem()
                 world.suspect = run.record.id
                 runs.examine(world, run)
+            elif world.queued.may_start:
+                runs.start_due(world)
             elif world.dags_to_examine:
-                runs.start_due(world, world.dags_to_examine.popitem()[0])
+                runs.break_cycle(world, world.dags_to_examine.popitem()[0])
             else:
                 return None
         return world.questions.popleft()

@@ -1,13 +1,16 @@
 """Expanding a mapped task, or a mapped group, into one instance for each item."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import cache
 
+from tradewind.core.graph import Graph, map_sources
 from tradewind.core.trigger_rules import Role, Tally
-from tradewind.core.world import Run, Stage, Task, World
+from tradewind.core.world import Stage, Task, World
 from tradewind.model.records import UNMAPPED, TaskRecord
 from tradewind.model.spec import CombinedLength, FixedLength, MapLength, OutputLength
-from tradewind.model.states import TaskState
+from tradewind.model.states import FINISHED_STATES, TaskState
 
 _COMBINE: dict[str, Callable[[Iterable[int]], int]] = {
     "product": math.prod,
@@ -17,15 +20,47 @@ _COMBINE: dict[str, Callable[[Iterable[int]], int]] = {
 }
 
 
-def length_of(run: Run, length: MapLength) -> int:
+def length_of(length: MapLength, output_of: Callable[[str], int]) -> int:
     """Valid once every source has finished."""
     match length:
         case FixedLength(count):
             return count
         case OutputLength(task_id):
-            return run.stages[task_id].output_length
+            return output_of(task_id)
         case CombinedLength(by, parts):
-            return _COMBINE[by](length_of(run, part) for part in parts)
+            return _COMBINE[by](length_of(part, output_of) for part in parts)
+
+
+def settled_lengths(graph: Graph, records: Iterable[TaskRecord]) -> Callable[[str], int | None]:
+    """How many instances each mapped task is to have, once its sources have said.
+
+    It may have been expanded to another number, before they were cleared.
+    """
+    by_task = defaultdict(list)
+    for record in records:
+        if record.state is not TaskState.REMOVED:
+            by_task[record.task_id].append(record)
+
+    def has_output(task_id: str) -> bool:
+        states = {record.map_index: record.state for record in by_task[task_id]}
+        if UNMAPPED in states or not states:
+            return states == {UNMAPPED: TaskState.SUCCESS}
+        count = length(task_id)
+        is_whole = count is not None and all(index in states for index in range(count))
+        return is_whole and FINISHED_STATES.issuperset(states.values())
+
+    @cache
+    def length(task_id: str) -> int | None:
+        wanted = graph.nodes[task_id].spec.map_length
+        if wanted is None or not all(map(has_output, map_sources(wanted))):
+            return None
+        return length_of(wanted, lambda source: sum(r.map_length or 0 for r in by_task[source]))
+
+    return length
+
+
+def is_expanded(stage: Stage) -> bool:
+    return 0 in stage.live or 0 in stage.finished
 
 
 def placeholders(task: Task) -> list[Task]:
@@ -40,7 +75,7 @@ def placeholders(task: Task) -> list[Task]:
 def lags_behind_group(stage: Stage) -> bool:
     """Whether an upstream in its group is already expanded, as when a new version adds a task."""
     above = (stage.run.stages[edge.task_id] for edge in stage.node.aligned_in_edges)
-    return any(0 in other.live or 0 in other.finished for other in above)
+    return any(map(is_expanded, above))
 
 
 def counts_as(role: Role, index: int, state: TaskState) -> TaskState:

@@ -9,7 +9,8 @@ from datetime import datetime
 from msgspec import Struct
 
 from tradewind.model.assets import Heard
-from tradewind.model.events import AttemptEnded, ClearRun, CreateRun
+from tradewind.model.backfills import BackfillDate, BackfillRecord
+from tradewind.model.events import AnyRepair, AttemptEnded, CreateRun, SetBackfill
 from tradewind.model.records import DagRecord, RunRecord, TaskRecord
 from tradewind.model.spec import DagSpec
 from tradewind.model.states import TaskState
@@ -21,7 +22,9 @@ class DagLoaded(Struct, frozen=True):
     has_file: bool = True  # without one, unfinished runs go on but no run is scheduled
     set_aside: str | None = None  # why its schedule is not to be followed
     is_removed: bool = False
-    heard: Heard | None = None  # read only when the DAG is new to `core`
+    # Read only when the DAG is new to `core`:
+    heard: Heard | None = None
+    backfills: list[BackfillRecord] = []  # those that have not ended
 
 
 class LoadRun(Struct, frozen=True):
@@ -44,14 +47,36 @@ class ClashFound(Struct, frozen=True):
     run_id: str | None  # of the run that is in the way
 
 
-class FindToClear(Struct, frozen=True):
-    order: ClearRun
+class FindToRepair(Struct, frozen=True):
+    order: AnyRepair
 
 
-class FoundToClear(Struct, frozen=True):
-    order: ClearRun
-    loaded: RunLoaded | None
-    strays: int = 0  # attempts that were running when it was set aside, and still are
+class FoundToRepair(Struct, frozen=True):
+    order: AnyRepair
+    run: RunLoaded | str  # or why it cannot be touched
+
+
+class FindBackfill(Struct, frozen=True):
+    order: SetBackfill
+
+
+class BackfillFound(Struct, frozen=True):
+    order: SetBackfill
+    record: BackfillRecord | None
+
+
+class FindDate(Struct, frozen=True):
+    """Which date comes next in a backfill, and has it a run?"""
+
+    dag_id: str
+    backfill: int
+    position: int
+
+
+class DateFound(Struct, frozen=True):
+    dag_id: str
+    date: BackfillDate
+    run: RunLoaded | str | None  # a text says why the one that it has cannot be touched
 
 
 class FindPast(Struct, frozen=True):
@@ -82,5 +107,7 @@ class Revoke(Struct, frozen=True):
     attempt: int
 
 
-Question = LoadRun | FindClash | FindToClear | FindPast | Revoke
-Answer = RunLoaded | ClashFound | FoundToClear | PastFound | AttemptEnded
+Question = LoadRun | FindClash | FindToRepair | FindBackfill | FindDate | FindPast | Revoke
+Answer = (
+    RunLoaded | ClashFound | FoundToRepair | BackfillFound | DateFound | PastFound | AttemptEnded
+)

@@ -1,11 +1,10 @@
 """A run's way from queued, through running, to success or failure."""
 
 from datetime import timedelta
-from heapq import heappop, heappush
 
 from msgspec.structs import replace
 
-from tradewind.core import assets, callbacks, dags, loading, past, tasks
+from tradewind.core import admission, assets, callbacks, dags, loading, past, tasks
 from tradewind.core.questions import ClashFound
 from tradewind.core.world import Dag, Run, World
 from tradewind.model.records import RunRecord, TaskRecord
@@ -25,19 +24,24 @@ def create(world: World, found: ClashFound) -> None:
     if found.order.key:
         world.changes.replies[found.order.key] = found.run_id and _refusal(wanted, found.run_id)
     if found.run_id is None:
-        record = replace(wanted, id=next(world.ids), state=RunState.QUEUED, queued_at=world.now)
-        world.changes.new_runs[record.id] = record
-        take_up(world, record, [])
+        take_up(world, record := add(world, wanted), [])
         if takes_events:
             assets.hand_over(world, dag, record)
     elif takes_events:  # it is named after the present moment, so the next will do
         world.timers.set(wanted.dag_id, world.now + timedelta.resolution)
 
 
-def take_up(world: World, record: RunRecord, task_records: list[TaskRecord]) -> None:
+def add(world: World, wanted: RunRecord) -> RunRecord:
+    record = replace(wanted, id=next(world.ids), state=RunState.QUEUED, queued_at=world.now)
+    world.changes.new_runs[record.id] = record
+    return record
+
+
+def take_up(world: World, record: RunRecord, task_records: list[TaskRecord]) -> Run:
     run = loading.load(world, record, task_records)
     past.on_run_added(world, run)
     _await_next_moment(world, run)
+    return run
 
 
 def on_timer(world: World, run: Run) -> None:
@@ -53,24 +57,51 @@ def _await_next_moment(world: World, run: Run) -> None:
         if record.run_after > world.now:
             world.timers.set(record.id, record.run_after)
         else:
-            heappush(run.dag.due, (record.logical_date or record.run_after, record.id))
+            admission.enqueue(world, run)
             world.dags_to_examine[run.dag] = None
     elif timeout and record.start_date:
         # By timer even if it has passed: after a restart, results that came in time are read first.
         world.timers.set(record.id, record.start_date + timedelta(seconds=timeout))
 
 
-def start_due(world: World, dag: Dag) -> None:
-    while dag.due and dag.running < dag.spec.max_active_runs and not dag.record.is_paused:
-        run = dag.runs.get(heappop(dag.due)[1])
-        if run and run.record.state is RunState.QUEUED:
-            world.suspect = run.record.id
-            dag.running += 1
-            run.record.state, run.record.start_date = RunState.RUNNING, world.now
-            world.changes.update_run(run.record)
-            world.tasks_to_examine.extend(run.tasks())
-            world.runs_to_examine[run] = None
-            _await_next_moment(world, run)
+def start_due(world: World) -> None:
+    for run, holds in world.queued.start():
+        run.place, run.holds = None, holds
+        _begin(world, run)
+
+
+def start_regardless(world: World, run: Run) -> None:
+    world.timers.cancel(run.record.id)
+    admission.admit(world, run)
+    _begin(world, run)
+
+
+def break_cycle(world: World, dag: Dag) -> None:
+    """Queue again a run that holds the slot which its own past is waiting for."""
+    if not (cycle := admission.find_cycle(dag)):
+        return
+    later, earlier = cycle
+    world.changes.notices.append(
+        f"DAG {dag.record.dag_id}: run {later.record.run_id} depends on the past, and holds the "
+        f"slot that run {earlier.record.run_id} waits for. It gives that up, and is queued again."
+    )
+    for stage in list(later.held_by_past):
+        past.forget(stage)
+    later.record.state = RunState.QUEUED
+    world.changes.update_run(later.record)
+    world.timers.cancel(later.record.id)
+    admission.leave(world, later)
+    start_regardless(world, earlier)
+    _await_next_moment(world, later)
+
+
+def _begin(world: World, run: Run) -> None:
+    world.suspect = run.record.id
+    run.record.state, run.record.start_date = RunState.RUNNING, world.now
+    world.changes.update_run(run.record)
+    world.tasks_to_examine.extend(run.tasks())
+    world.runs_to_examine[run] = None
+    _await_next_moment(world, run)
 
 
 def fail(world: World, run: Run, reason: str, started_tasks_end_as: TaskState) -> None:
@@ -79,7 +110,7 @@ def fail(world: World, run: Run, reason: str, started_tasks_end_as: TaskState) -
     world.changes.update_run(run.record)
     for task in run.tasks():
         started = task.record.start_date is not None
-        tasks.stop(world, task, started_tasks_end_as if started else TaskState.SKIPPED)
+        tasks.cut_short(world, task, started_tasks_end_as if started else TaskState.SKIPPED)
     world.runs_to_examine[run] = None
 
 
@@ -87,16 +118,29 @@ def examine(world: World, run: Run) -> None:
     record = run.record
     if record.state is RunState.QUEUED and not record.reason:
         return
-    if run.unfinished:
-        if not run.under_way and not run.held_by_past:
-            record.error = _describe_deadlock(run)
-            _end(world, run, RunState.FAILED, "all_tasks_deadlocked")
-    elif record.reason:
-        _end(world, run, RunState.FAILED, record.reason)
-    elif _has_failed(run):
-        _end(world, run, RunState.FAILED, "task_failure")
-    else:
-        _end(world, run, RunState.SUCCESS, "success")
+    if not run.unfinished:
+        _end(world, run, *_outcome(run))
+    elif run.held_by_past and not run.under_way:
+        world.dags_to_examine[run.dag] = None
+    elif not run.under_way:
+        record.error = _describe_deadlock(run)
+        _end(world, run, RunState.FAILED, "all_tasks_deadlocked")
+
+
+def end_quietly(world: World, run: Run) -> None:
+    """For a run that a person has settled without its running, which calls nobody back."""
+    record = run.record
+    record.state, record.reason = _outcome(run)
+    record.end_date = record.end_date or world.now
+    record.start_date = record.start_date or record.end_date
+    world.changes.update_run(record)
+    loading.unload(world, run)
+    dags.look_again(world, run.dag)
+
+
+def _outcome(run: Run) -> tuple[RunState, str]:
+    reason = run.record.reason or ("task_failure" if _has_failed(run) else None)
+    return (RunState.FAILED, reason) if reason else (RunState.SUCCESS, "success")
 
 
 def _has_failed(run: Run) -> bool:
@@ -110,12 +154,13 @@ def _has_failed(run: Run) -> bool:
 
 def _end(world: World, run: Run, state: RunState, reason: str) -> None:
     record = run.record
-    run.dag.running -= record.state is RunState.RUNNING
     record.state, record.reason, record.end_date = state, reason, world.now
     world.changes.update_run(record)
     callbacks.of_run(world, run)
     loading.unload(world, run)
-    dags.on_run_ended(world, run.dag, state)
+    dags.look_again(world, run.dag)
+    if not run.backfill:  # whose failures must not pause the schedule
+        dags.count_failures(world, run)
 
 
 def _describe_deadlock(run: Run) -> str:

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from tradewind.core.limits import UNLIMITED, Limit, Needs, Rank
+from tradewind.core.limits import UNLIMITED, Kind, Limit, Needs, Rank
 from tradewind.core.world import Dag, Task, World
 from tradewind.model.records import Pool
 from tradewind.model.spec import DEFAULT_POOL
@@ -22,13 +22,15 @@ def occupancy(world: World) -> Occupancy:
 
 
 def add_up(world: World) -> bool:
-    """Whether each limit that outlives a run counts just what the live attempts hold of it."""
+    """Whether each limit that outlives a run counts just what the attempts and runs hold of it."""
     held: Counter[Limit] = Counter()
     for task in world.attempts.values():
         held.update(dict(task.holds))
+    for run in world.runs.values():
+        held.update(dict(run.holds))
     limits = [world.parallelism, *world.pool_limits.values()]
     for dag in world.dags.values():
-        limits += dag.active_tasks, *dag.task_limits.values()
+        limits += dag.active_tasks, dag.active_runs, *dag.task_limits.values()
     return all(limit.used == held[limit] for limit in limits)
 
 
@@ -36,7 +38,7 @@ def to_run(world: World, task: Task) -> Needs:
     run = task.run
     active_tasks = run.dag.active_tasks if run.dag.spec.rules == 2 else run.active_tasks
     return (
-        (run.dag.pause_gate, 1),
+        *(() if task.record.is_forced else [(run.gates.tasks, 1)]),
         (world.pool_limit(task.spec.pool), task.spec.pool_slots),
         (active_tasks, 1),
         *_of_the_task_itself(task),
@@ -54,7 +56,10 @@ def while_deferred(world: World, task: Task) -> Needs:
 def rank(task: Task) -> Rank:
     run = task.run.record
     date = (run.logical_date or run.run_after).timestamp()
-    return -task.spec.priority, date, task.record.map_index, run.id, task.stage.node.order
+    gives_way = task.run.backfill is not None  # so that no backfill starves the schedule
+    return (
+        gives_way, -task.spec.priority, date, task.record.map_index, run.id, task.stage.node.order
+    )  # fmt: skip
 
 
 def why_never(world: World, task: Task) -> str | None:
@@ -81,7 +86,6 @@ def set_pool(world: World, name: str, pool: Pool | None) -> None:
 
 
 def resize_dag(world: World, dag: Dag) -> None:
-    world.ready.resize(dag.pause_gate, 0 if dag.record.is_paused else UNLIMITED)
     world.ready.resize(dag.active_tasks, dag.spec.max_active_tasks)
     for run in dag.runs.values():
         world.ready.resize(run.active_tasks, dag.spec.max_active_tasks)
@@ -89,7 +93,9 @@ def resize_dag(world: World, dag: Dag) -> None:
     before, dag.task_limits = dag.task_limits, {}
     for task in dag.spec.tasks:
         if task.max_active_tis_per_dag is not None:
-            limit = dag.task_limits[task.task_id] = before.get(task.task_id) or Limit(0)
+            limit = dag.task_limits[task.task_id] = before.get(task.task_id) or Limit(
+                Kind.INSTANCES
+            )
             world.ready.resize(limit, task.max_active_tis_per_dag)
 
 

@@ -1,7 +1,9 @@
 """A task's way from no state to `scheduled`, and from any state to a final one."""
 
+from enum import Enum, auto
+
 from tradewind.core import mapping, past, slots
-from tradewind.core.questions import Revoke
+from tradewind.core.questions import LoadRun, Revoke
 from tradewind.core.trigger_rules import Verdict, judge
 from tradewind.core.world import Run, Stage, Task, World
 from tradewind.model.records import UNMAPPED, TaskRecord
@@ -9,32 +11,61 @@ from tradewind.model.spec import FixedLength
 from tradewind.model.states import RunState, TaskState, TriggerRule
 
 
+class Step(Enum):
+    """What the upstreams of a task that has no state call for."""
+
+    WAIT = auto()
+    EXPAND = auto()
+    GIVE_UP = auto()
+    SKIP = auto()
+    # Once its past allows:
+    SKIP_IN_TURN = auto()
+    TRY = auto()
+
+
+def next_step(task: Task) -> Step:
+    spec, stage, is_forced = task.spec, task.stage, task.record.is_forced
+    if not is_forced and (UNMAPPED in stage.ruled_out or task.record.map_index in stage.ruled_out):
+        return Step.SKIP
+    mask = stage.tally.mask | (task.tally.mask if task.tally else 0)
+    rule = TriggerRule.ALWAYS if is_forced else spec.trigger_rule
+    verdict = judge(rule, mask, task.run.dag.spec.rules)
+    if task.is_placeholder and (verdict is Verdict.RUN or _expands_regardless(task)):
+        return Step.EXPAND
+    if verdict is Verdict.SKIP:
+        return Step.SKIP_IN_TURN if spec.wait_for_past_depends_before_skipping else Step.SKIP
+    if verdict is Verdict.UPSTREAM_FAILED:
+        return Step.GIVE_UP
+    return Step.TRY if verdict is Verdict.RUN else Step.WAIT
+
+
+def heeds_past(task: Task, step: Step) -> bool:
+    return step in (Step.TRY, Step.SKIP_IN_TURN) and not task.record.is_forced
+
+
 def examine(world: World, task: Task) -> None:
     """Move a task that has no state as far as its upstreams and its past allow."""
-    spec, stage, run = task.spec, task.stage, task.run
-    if task.record.state or run.record.state is not RunState.RUNNING:
+    if task.record.state or task.run.record.state is not RunState.RUNNING:
         return
-    if stage.live.get(task.record.map_index) is not task:
+    if task.stage.live.get(task.record.map_index) is not task:
         return  # expanded, or reloaded, since it was listed
-    mask = stage.tally.mask | (task.tally.mask if task.tally else 0)
-    verdict = judge(spec.trigger_rule, mask, run.dag.spec.rules)
-    if UNMAPPED in stage.ruled_out or task.record.map_index in stage.ruled_out:
-        finish(world, task, TaskState.SKIPPED)
-    elif task.is_placeholder and (verdict is Verdict.RUN or _expands_regardless(task)):
-        _expand(world, task)
-    elif verdict is Verdict.UPSTREAM_FAILED:
-        finish(world, task, TaskState.UPSTREAM_FAILED)
-    elif verdict is Verdict.SKIP:
-        if not spec.wait_for_past_depends_before_skipping or past.allows(world, stage):
-            finish(world, task, TaskState.SKIPPED)
-    elif verdict is Verdict.RUN and past.allows(world, stage):
+    step = next_step(task)
+    if step is Step.WAIT or (heeds_past(task, step) and not past.allows(world, task.stage)):
+        return
+    if step is Step.TRY:
         begin_try(world, task)
+    elif step is Step.EXPAND:
+        _expand(world, task)
+    else:
+        finish(
+            world, task, TaskState.UPSTREAM_FAILED if step is Step.GIVE_UP else TaskState.SKIPPED
+        )
 
 
 def begin_try(world: World, task: Task) -> None:
     record = task.record
     record.try_number += 1
-    record.reschedules = 0
+    record.reschedules, record.ready_at = 0, world.now
     record.start_date = record.end_date = record.resumes = record.error = None
     if task.spec.is_empty:
         finish(world, task, TaskState.SUCCESS)
@@ -87,10 +118,19 @@ def reset(world: World, task: Task) -> None:
 
 def stop(world: World, task: Task, state: TaskState) -> None:
     """Finish a task now or, if it has an attempt, once that is known to have ended."""
-    record = task.record
-    if record.attempt is None:
+    if task.record.attempt is None:
         finish(world, task, state)
-        return
+    else:
+        stop_attempt(world, task.record, state)
+
+
+def cut_short(world: World, task: Task, state: TaskState) -> None:
+    task.record.cut_short = True
+    stop(world, task, state)
+
+
+def stop_attempt(world: World, record: TaskRecord, state: TaskState) -> None:
+    assert record.attempt is not None
     if record.stopping_as is TaskState.REMOVED:
         return  # it is no longer part of the run, whatever becomes of that
     if record.stopping_as is None:
@@ -109,6 +149,7 @@ def finish(world: World, task: Task, state: TaskState) -> None:
     dequeue(world, task)
     set_state(world, task, state)
     record.wake_at = record.stopping_as = record.resumes = None
+    record.is_forced = False
     record.end_date = record.end_date or world.now
     record.start_date = record.start_date or record.end_date
 
@@ -124,6 +165,9 @@ def finish(world: World, task: Task, state: TaskState) -> None:
         _apply_skips(world, task)
     if not stage.live:
         past.on_stage_finished(world, stage)
+        if any(mapping.is_expanded(run.stages[name]) for name in stage.node.mapped_over_by):
+            # It has been cleared since they were expanded, and its list may have changed.
+            world.questions.append(LoadRun(run.record.id))
     if state is TaskState.FAILED:
         fail_fast(world, run)
 
@@ -136,7 +180,7 @@ def fail_fast(world: World, run: Run) -> None:
     for task in run.tasks():
         if not task.spec.is_teardown and not has_fate(task):
             running = task.record.state is TaskState.RUNNING
-            stop(world, task, TaskState.FAILED if running else TaskState.SKIPPED)
+            cut_short(world, task, TaskState.FAILED if running else TaskState.SKIPPED)
 
 
 def rule_out_children(stage: Stage, branch: TaskRecord) -> None:
@@ -182,7 +226,7 @@ def _expands_regardless(task: Task) -> bool:
 
 def _expand(world: World, task: Task) -> None:
     assert task.spec.map_length
-    length = mapping.length_of(task.run, task.spec.map_length)
+    length = mapping.length_of(task.spec.map_length, lambda t: task.run.stages[t].output_length)
     for placeholder in mapping.placeholders(task):
         if length:
             mapping.expand(world, placeholder, length)

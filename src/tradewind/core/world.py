@@ -9,11 +9,12 @@ from datetime import datetime
 
 from tradewind.core.changes import Changes
 from tradewind.core.graph import Graph, Node
-from tradewind.core.limits import UNLIMITED, Limit, Needs, ReadyQueue
+from tradewind.core.limits import Kind, Limit, Needs, ReadyQueue
 from tradewind.core.questions import Question
 from tradewind.core.timers import Timers
 from tradewind.core.trigger_rules import Tally
 from tradewind.model.assets import AssetKey, Heard
+from tradewind.model.backfills import BackfillRecord
 from tradewind.model.records import UNMAPPED, DagRecord, Pool, RunRecord, TaskKey, TaskRecord
 from tradewind.model.spec import DagSpec, TaskSpec
 from tradewind.model.states import TaskState
@@ -28,6 +29,22 @@ class Settings:
 
 
 @dataclass(slots=True, eq=False)
+class Gates:
+    """A pause, as two limits that are either open or shut."""
+
+    runs: Limit = field(default_factory=lambda: Limit(Kind.PAUSE))
+    tasks: Limit = field(default_factory=lambda: Limit(Kind.PAUSE))
+
+
+@dataclass(slots=True, eq=False)
+class Backfill:
+    record: BackfillRecord
+    runs: dict[int, Run] = field(default_factory=dict)
+    gates: Gates = field(default_factory=Gates)
+    active_runs: Limit = field(default_factory=lambda: Limit(Kind.BACKFILL))
+
+
+@dataclass(slots=True, eq=False)
 class Dag:
     record: DagRecord
     spec: DagSpec
@@ -37,10 +54,10 @@ class Dag:
     listens_for: set[AssetKey] = field(default_factory=set)
     heard: Heard = field(default_factory=Heard)
     runs: dict[int, Run] = field(default_factory=dict)
-    running: int = 0
-    due: list[tuple[datetime, int]] = field(default_factory=list)  # a heap of queued runs
-    pause_gate: Limit = field(default_factory=lambda: Limit(UNLIMITED))
-    active_tasks: Limit = field(default_factory=lambda: Limit(UNLIMITED))
+    backfills: dict[int, Backfill] = field(default_factory=dict)
+    gates: Gates = field(default_factory=Gates)
+    active_runs: Limit = field(default_factory=lambda: Limit(Kind.RUNS))
+    active_tasks: Limit = field(default_factory=lambda: Limit(Kind.TASKS))
     task_limits: dict[str, Limit] = field(default_factory=dict)
     # Stages held by `depends_on_past`, by the run and task id whose end may release them.
     watchers: dict[tuple[int, str], dict[Stage, None]] = field(default_factory=dict)
@@ -52,12 +69,19 @@ class Run:
     dag: Dag
     graph: Graph
     active_tasks: Limit
+    backfill: Backfill | None = None
+    place: int | None = None  # in the queue of runs
+    holds: Needs = ()
     stages: dict[str, Stage] = field(default_factory=dict)
     unfinished: int = 0
     under_way: int = 0  # unfinished tasks that have a state, and so will end by themselves
     # Stages that wait on the previous run, with the keys in `Dag.watchers` that they wait under.
     held_by_past: dict[Stage, list[tuple[int, str]]] = field(default_factory=dict)
     failing_fast: bool = False
+
+    @property
+    def gates(self) -> Gates:
+        return (self.backfill or self.dag).gates
 
     def tasks(self) -> list[Task]:
         return [task for stage in self.stages.values() for task in stage.live.values()]
@@ -121,6 +145,7 @@ class World:
     pools: dict[str, Pool] = field(default_factory=dict)
     pool_limits: dict[str, Limit] = field(default_factory=dict)
     ready: ReadyQueue[Task] = field(default_factory=ReadyQueue)
+    queued: ReadyQueue[Run] = field(default_factory=ReadyQueue)
     timers: Timers[TimerKey] = field(default_factory=Timers)
 
     # Work lists stand in for recursion, which a long chain of skips would overflow.
@@ -141,5 +166,5 @@ class World:
     def pool_limit(self, name: str) -> Limit:
         """A pool that does not exist has no slots, until somebody creates it."""
         if name not in self.pool_limits:
-            self.pool_limits[name] = Limit(0)
+            self.pool_limits[name] = Limit(Kind.POOL, 0)
         return self.pool_limits[name]

@@ -9,8 +9,11 @@ from datetime import datetime
 from msgspec import Struct
 
 from tradewind.model.assets import Emission
+from tradewind.model.backfills import BackfillState
 from tradewind.model.records import Pool, RunRecord
 from tradewind.model.report import Report
+from tradewind.model.schedule import Interval
+from tradewind.model.selection import Selection
 from tradewind.model.states import TaskState
 
 FORMAT = 1
@@ -43,36 +46,68 @@ class CreateRun(Command, frozen=True):
     run: RunRecord
 
 
-class ClearRun(Command, frozen=True):
-    """Have a run begin again, whether or not it has ended."""
+class Repair(Command, frozen=True):
+    """A change to a run, whether or not it has ended."""
 
     dag_id: str
     run_id: str
+
+
+class ClearRun(Repair, frozen=True):
+    """Take back what some tasks have done, so that they run again."""
+
+    tasks: Selection = Selection()
     conf: bytes | None = None  # in place of the one that it has
+
+
+class MarkTasks(Repair, frozen=True):
+    """Give tasks a final state, stopping their attempts first."""
+
+    tasks: Selection
+    state: TaskState
+    by: str
+    revives: Selection = Selection(())  # cleared in the same breath
+
+
+class ForceTask(Repair, frozen=True):
+    """Run a task again, whatever its upstreams, its past or a pause say. Limits on tasks hold."""
+
+    task_id: str
+    map_index: int
+
+
+class FailRun(Repair, frozen=True):
+    reason: str = "marked_failed"
+
+
+class DeleteRuns(Command, frozen=True):
+    dag_id: str
+    runs: tuple[int, ...]
+
+
+class ResetDag(Command, frozen=True):
+    """Leave a DAG that has no runs as if it had never had any, and paused."""
+
+    dag_id: str
+    by: str
+
+
+class SetBackfill(Command, frozen=True):
+    dag_id: str
+    backfill: int
+    state: BackfillState
 
 
 class AddAssetEvent(Command, frozen=True):
     emission: Emission
 
 
-class FailRun(Command, frozen=True):
-    run: int
-    reason: str
-
-
-class MarkTask(Command, frozen=True):
-    """Give an unfinished task its final state, stopping its attempt first if it has one."""
-
-    run: int
-    task_id: str
-    map_index: int
-    state: TaskState
-
-
 class SetPaused(Command, frozen=True):
     dag_id: str
     paused: bool
     by: str
+    drains: bool = False
+    passes_over: Interval | None = None  # the schedule is to go on after this one
 
 
 class SetPool(Command, frozen=True):
@@ -83,9 +118,11 @@ class DeletePool(Command, frozen=True):
     name: str
 
 
+AnyRepair = ClearRun | MarkTasks | ForceTask | FailRun
 AnyCommand = (
-    CreateRun | ClearRun | AddAssetEvent | FailRun | MarkTask | SetPaused | SetPool | DeletePool
-)
+    CreateRun | AnyRepair | DeleteRuns | ResetDag | SetBackfill | AddAssetEvent | SetPaused
+    | SetPool | DeletePool
+)  # fmt: skip
 Message = DagChanged | AttemptStarted | AttemptEnded | AnyCommand
 
 

@@ -20,6 +20,8 @@ UNMAPPED = -1
 # A shard is a set of runs with its own leader and inbox. Each `dags test` has one to itself.
 MAIN_SHARD = "main"
 
+LEFT_OUT = "backfill"  # who has marked a task that is outside the scope of its run
+
 TaskKey = tuple[int, str, int]  # run, task id, map index
 
 
@@ -92,6 +94,10 @@ class TaskRecord(Struct, kw_only=True, gc=False):
     @property
     def key(self) -> TaskKey:
         return self.run, self.task_id, self.map_index
+
+    @property
+    def is_left_out(self) -> bool:
+        return self.state is TaskState.SKIPPED and self.marked_by == LEFT_OUT
 
 
 class AttemptRecord(Struct, kw_only=True, gc=False):

@@ -13,7 +13,7 @@ from tradewind.model.records import MAIN_SHARD, DagRecord, Pool
 from tradewind.model.schedule import Never
 from tradewind.model.spec import DagSpec
 from tradewind.model.states import Presence
-from tradewind.store import assets, dags, pools
+from tradewind.store import assets, backfills, dags, pools
 
 
 def lease_of(shard: str) -> str:
@@ -49,6 +49,7 @@ class MainShard:
             has_file=stored.presence is Presence.PRESENT,
             is_removed=stored.presence is Presence.REMOVED,
             heard=assets.heard(connection, dag_id) if stored.spec.awaits else None,
+            backfills=backfills.unended(connection, dag_id),
         )
 
 

@@ -14,25 +14,32 @@ from tradewind.config import settings
 from tradewind.core.changes import Changes
 from tradewind.core.questions import (
     Answer,
+    BackfillFound,
     ClashFound,
     DagLoaded,
+    DateFound,
+    FindBackfill,
     FindClash,
+    FindDate,
     FindPast,
-    FindToClear,
-    FoundToClear,
+    FindToRepair,
+    FoundToRepair,
     LoadRun,
     Question,
     Revoke,
     RunLoaded,
 )
 from tradewind.core.world import Settings
-from tradewind.model.events import AttemptEnded, ClearRun, Message
+from tradewind.model.events import AttemptEnded, Message
 from tradewind.model.records import Pool
 from tradewind.model.report import Report
 from tradewind.model.states import AttemptKind, AttemptState, Outcome
 from tradewind.scheduler.shards import Shard, lease_of
-from tradewind.store import attempts, inbox, leading, leases, runs
+from tradewind.store import attempts, backfills, inbox, leading, leases, runs
 from tradewind.store.database import Database
+
+NO_SUCH_RUN = "does not exist, or is one of `dags test`"
+STILL_STOPPING = "was set aside, and its tasks are still being stopped"
 
 
 class Transaction:
@@ -85,8 +92,15 @@ class Transaction:
                 return self.load(run)
             case FindClash(order):
                 return ClashFound(order, runs.clash(self.connection, self._name, order.run))
-            case FindToClear(wanted):
-                return self._to_clear(wanted)
+            case FindToRepair(repair):
+                found = self._to_repair(repair.dag_id, run_id=repair.run_id)
+                return FoundToRepair(repair, found or NO_SUCH_RUN)
+            case FindBackfill(change):
+                return BackfillFound(change, backfills.get(self.connection, change.backfill))
+            case FindDate(dag_id, backfill, position):
+                date = backfills.date_at(self.connection, backfill, position)
+                found = self._to_repair(dag_id, logical_date=date.logical_date)
+                return DateFound(dag_id, date, found)
             case FindPast():
                 return runs.past(self.connection, self._name, question)
             case Revoke(attempt):
@@ -104,16 +118,19 @@ class Transaction:
     def set_dag_aside(self, dag_id: str, why: str) -> None:
         leading.set_dag_aside(self.connection, dag_id, why)
 
-    def _to_clear(self, order: ClearRun) -> FoundToClear:
-        run = runs.id_in(self.connection, self._name, order.dag_id, order.run_id)
-        if not run:
-            return FoundToClear(order, None)
-        loaded = self.load(run)
+    def _to_repair(self, dag_id: str, **which: object) -> RunLoaded | str | None:
+        if not (run := runs.id_in(self.connection, self._name, dag_id, **which)):
+            return None
+        try:
+            loaded = self.load(run)
+        except ValueError as error:
+            return f"cannot be read: {error}"
         if loaded.record.reason != leading.SET_ASIDE:
-            return FoundToClear(order, loaded)
+            return loaded
+        # No task waits for the end of these, so each would get a second live attempt.
         kinds = AttemptKind.TASK, AttemptKind.TRIGGER
         made = (each for kind in kinds for each in attempts.of_run(self.connection, run, kind))
-        return FoundToClear(order, loaded, sum(each.state is AttemptState.RUNNING for each in made))
+        return STILL_STOPPING if any(a.state is AttemptState.RUNNING for a in made) else loaded
 
 
 class Storage:

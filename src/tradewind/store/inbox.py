@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from tradewind.model.events import FORMAT, Message, Verdict
 from tradewind.model.text import storable
+from tradewind.store import audit
 from tradewind.store.removal import delete_by_key
 from tradewind.store.tables import inbox, reply
 
@@ -75,6 +76,8 @@ def add_replies(connection: Connection, refusals: Mapping[str, str | None]) -> N
     ]
     if rows:
         connection.execute(reply.insert(), rows)
+        refused = {key: storable(why) for key, why in refusals.items() if key and why}
+        audit.note_refusals(connection, refused)
 
 
 def forget_old_replies(connection: Connection) -> None:

@@ -11,8 +11,9 @@ from sqlalchemy import Connection
 
 from tradewind.core.changes import Changes
 from tradewind.model.records import MAIN_SHARD, TaskKey
-from tradewind.model.states import FINISHED_STATES, RunState, TaskState
-from tradewind.store import alerts, assets, attempts, inbox, pools, tables
+from tradewind.model.states import FINISHED_STATES, AttemptState, RunState, TaskState
+from tradewind.store import alerts, assets, attempts, backfills, inbox, pools, tables
+from tradewind.store.removal import delete_by_key
 from tradewind.store.tables import attempt, dag, run, task, xcom
 
 SET_ASIDE = "set_aside"
@@ -50,6 +51,13 @@ def write(connection: Connection, shard: str, changes: Changes) -> None:
     if shard == MAIN_SHARD:  # nor does it alarm anybody
         alerts.add(connection, changes.alerts)
     assets.write(connection, shard, changes)
+    backfills.write(connection, changes)
+    for run_id in changes.deleted_runs:
+        _delete_run(connection, run_id)
+    for dag_id in changes.reset_dags:
+        connection.execute(tables.delivery.delete().filter_by(dag_id=dag_id))
+        for record in backfills.listed(connection, dag_id):
+            backfills.delete(connection, record.id)
     inbox.add_replies(connection, changes.replies)
 
 
@@ -62,7 +70,8 @@ def set_run_aside(connection: Connection, shard: str, run_id: int, why: str, now
     connection.execute(
         task.update()
         .where(task.c.run == run_id, unfinished)
-        .values(state=TaskState.FAILED, attempt=None, wake_at=None, end_date=now, error=why)
+        .values(state=TaskState.FAILED, end_date=now, error=why)
+        .values(attempt=None, stopping_as=None, wake_at=None)
     )
     failing = (
         run.update()
@@ -83,10 +92,8 @@ def delete_runs(connection: Connection, shard: str, dag_id: str) -> Sequence[str
     doomed = connection.execute(sa.select(run.c.id, run.c.run_id).where(mine)).all()
     silence(connection, shard)
     connection.execute(tables.asset_event.delete().filter_by(shard=shard, dag_id=dag_id))
-    for table in (xcom, tables.item, tables.state, tables.prompt, attempt, task):
-        for row in doomed:
-            connection.execute(table.delete().where(table.c.run == row.id))
-    connection.execute(run.delete().where(mine))
+    for row in doomed:
+        _delete_run(connection, row.id)
     return [row.run_id for row in doomed]
 
 
@@ -94,6 +101,15 @@ def silence(connection: Connection, shard: str) -> None:
     """Drop what waits for the leader and the worker of a shard that has neither."""
     for table in (tables.errand, tables.inbox):
         connection.execute(table.delete().where(table.c.shard == shard))
+
+
+def _delete_run(connection: Connection, run_id: int) -> None:
+    unended = attempt.c.state != AttemptState.ENDED
+    callbacks = connection.scalars(sa.select(attempt.c.id).where(attempt.c.run == run_id, unended))
+    delete_by_key(connection, tables.errand, callbacks.all())
+    for table in (xcom, tables.item, tables.state, tables.prompt, attempt, task):
+        connection.execute(table.delete().where(table.c.run == run_id))
+    connection.execute(run.delete().where(run.c.id == run_id))
 
 
 def _update(

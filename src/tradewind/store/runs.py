@@ -38,8 +38,8 @@ def named(connection: Connection, dag_id: str, run_id: str) -> RunRecord | None:
     return found[0] if found else None
 
 
-def id_in(connection: Connection, shard: str, dag_id: str, run_id: str) -> int | None:
-    query = sa.select(run.c.id).filter_by(shard=shard, dag_id=dag_id, run_id=run_id)
+def id_in(connection: Connection, shard: str, dag_id: str, **which: object) -> int | None:
+    query = sa.select(run.c.id).filter_by(shard=shard, dag_id=dag_id, **which)
     found: int | None = connection.scalar(query)
     return found
 

@@ -1,0 +1,125 @@
+"""A backfill takes its dates one at a time, as it has room, and gives each an ordinary run.
+
+A date is taken in the transaction that creates or clears its run, so each is run once.
+"""
+
+from tradewind.core import admission, dags, repairs, runs
+from tradewind.core.questions import BackfillFound, DateFound, FindDate, RunLoaded
+from tradewind.core.world import Backfill, Dag, World
+from tradewind.model.backfills import BackfillDate, BackfillRecord, BackfillState, Reprocess
+from tradewind.model.records import RunRecord
+from tradewind.model.selection import Only, Selection
+from tradewind.model.spec import DagSpec
+from tradewind.model.states import RunState, RunType, TaskState
+from tradewind.timetables import run_id_for
+
+
+def on_found(world: World, found: BackfillFound) -> None:
+    order, record = found.order, found.record
+    if not record or record.ended_at or record.state is BackfillState.CANCELLED:
+        fate = f"is {record.state}" if record else "does not exist"
+        world.changes.replies[order.key] = f"Backfill {order.backfill} {fate}."
+        return
+    world.changes.replies[order.key] = None
+    dag = world.dags[order.dag_id]
+    backfill = dag.backfills.setdefault(record.id, Backfill(record))
+    backfill.record.state = order.state
+    world.changes.backfills[record.id] = backfill.record
+    admission.resize(world, dag)
+    dags.look_again(world, dag)
+    if order.state is BackfillState.CANCELLED:
+        for run in list(backfill.runs.values()):
+            if run.record.state is RunState.QUEUED:
+                runs.fail(world, run, "backfill_cancelled", TaskState.FAILED)
+                if not run.unfinished:
+                    runs.end_quietly(world, run)
+        _end_if_done(world, dag, backfill)
+
+
+def plan(world: World, dag: Dag) -> None:
+    for backfill in list(dag.backfills.values()):
+        record = backfill.record
+        if not _has_dates_left(record):
+            _end_if_done(world, dag, backfill)
+        elif may_take_date(dag, backfill):
+            world.questions.append(FindDate(record.dag_id, record.id, record.taken))
+
+
+def may_take_date(dag: Dag, backfill: Backfill) -> bool:
+    has_room = len(backfill.runs) < backfill.active_runs.capacity
+    return has_room and backfill.gates.runs.fits(1) and dag.has_file and not dag.set_aside
+
+
+def on_date(world: World, found: DateFound) -> None:
+    dag, date = world.dags[found.dag_id], found.date
+    backfill = dag.backfills[date.backfill].record
+    world.suspect = found.dag_id
+    loaded = found.run or RunLoaded(runs.add(world, _new_run(backfill, date)), [])
+    work = Selection(backfill.scope or None)
+    if isinstance(loaded, str):
+        date.passed_over = f"its run {loaded}"
+    elif isinstance(todo := to_redo(backfill, dag.spec, loaded) if found.run else work, str):
+        date.passed_over = todo
+    else:
+        date.run = loaded.record.id
+        _run(world, backfill, loaded, todo)
+    backfill.taken += 1
+    world.changes.backfills[backfill.id] = backfill
+    world.changes.backfill_dates.append(date)
+    dags.look_again(world, dag)
+
+
+def to_redo(backfill: BackfillRecord, spec: DagSpec, loaded: RunLoaded) -> Selection | str:
+    """What is to be run again of a date that has a run, or why nothing is."""
+    run, scope = loaded.record, backfill.scope or None
+    if not run.end_date:
+        return f"its run is {run.state}"
+    has_failed = run.state is RunState.FAILED
+    match backfill.reprocess:
+        case Reprocess.COMPLETED:
+            work = Selection(scope)
+        case Reprocess.FAILED if has_failed:
+            work = Selection(scope)
+        case Reprocess.FAILED_TASKS:
+            work = Selection(scope, Only.UNDONE if scope or run.scope else Only.FAILED)
+        case _:  # a task that is asked for by name, or was left out before, gets its first try
+            work = Selection(scope, Only.UNTRIED) if scope or run.scope else Selection(())
+    if work.among([*loaded.tasks, *repairs.lacking(spec, loaded)]):
+        return work
+    return f"its run has {'failed' if has_failed else 'succeeded'}"
+
+
+def _new_run(backfill: BackfillRecord, date: BackfillDate) -> RunRecord:
+    return RunRecord(
+        dag_id=backfill.dag_id,
+        run_id=run_id_for(RunType.BACKFILL, date.logical_date),
+        run_type=RunType.BACKFILL,
+        logical_date=date.logical_date,
+        data_interval_start=date.logical_date,
+        data_interval_end=date.data_interval_end,
+        run_after=date.run_after,
+    )
+
+
+def _run(world: World, backfill: BackfillRecord, loaded: RunLoaded, work: Selection) -> None:
+    run, records = loaded.record, repairs.bring_up_to_date(world, loaded)
+    run.backfill, run.scope, run.conf = backfill.id, backfill.scope, backfill.conf or run.conf
+    if backfill.marks_success:
+        repairs.mark(world, work.among(records), TaskState.SUCCESS, backfill.created_by)
+    elif loaded.tasks:
+        repairs.clear(world, work.among(records))
+    repairs.resume(world, run, records)
+
+
+def _has_dates_left(record: BackfillRecord) -> bool:
+    return record.taken < record.size and record.state is not BackfillState.CANCELLED
+
+
+def _end_if_done(world: World, dag: Dag, backfill: Backfill) -> None:
+    if not backfill.runs:
+        record = backfill.record
+        if record.state is not BackfillState.CANCELLED:
+            record.state = BackfillState.COMPLETED
+        record.ended_at = world.now
+        world.changes.backfills[record.id] = record
+        del dag.backfills[record.id]

@@ -1,0 +1,147 @@
+"""Why a run or a task does not start, by the very predicates that would start it.
+
+An inquiry builds a world of its own from the stored records, and only of what the question needs:
+one run whole, and of the others no more than the slots that they hold.
+"""
+
+import itertools
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Protocol
+
+from tradewind.core import admission, attempts, dags, loading, past, slots, tasks
+from tradewind.core.causes import Cause, Full, NotYet, Outlook, Past, RunIsQueued, Upstreams
+from tradewind.core.graph import Node
+from tradewind.core.limits import Limit, Needs
+from tradewind.core.machine import new_world
+from tradewind.core.questions import DagLoaded, FindPast, PastFound, RunLoaded
+from tradewind.core.world import Dag, Run, Settings, Task
+from tradewind.model.records import UNMAPPED, Pool, RunRecord, TaskKey, TaskRecord
+from tradewind.model.spec import TaskSpec
+from tradewind.model.states import RunState, TaskState
+
+_Holder = tuple[RunRecord, TaskRecord | None]
+
+
+class Source(Protocol):
+    def dag(self, dag_id: str) -> DagLoaded: ...
+
+    def unfinished_runs(self, dag_id: str) -> list[RunRecord]: ...
+
+    def run(self, run: int) -> RunLoaded: ...
+
+    def busy_tasks(self) -> Iterable[tuple[RunRecord, TaskRecord]]:
+        """All that have an attempt."""
+
+    def past(self, question: FindPast) -> PastFound: ...
+
+
+class Inquiry:
+    def __init__(
+        self, source: Source, settings: Settings, pools: Iterable[Pool], now: datetime
+    ) -> None:
+        self._source = source
+        self._world = new_world(settings, pools, itertools.count(), now)
+        self._whole: set[int] = set()
+        self._counted: set[str] = set()  # the DAGs whose busy tasks are all in the world
+        self._holders: dict[Limit, list[_Holder]] = {}
+
+    def of_schedule(self, dag_id: str) -> Outlook:
+        dag = self._dag(dag_id)
+        times = dags.next_run(self._world, dag)
+        own = [run.record for run in dag.runs.values() if not run.backfill]
+        return Outlook(times, dag.record.error, [] if dags.has_room(dag) else own)
+
+    def of_run(self, record: RunRecord) -> list[Cause]:
+        """Empty if it is not queued, or if a scheduler would start it now."""
+        run = self._dag(record.dag_id).runs.get(record.id)
+        if not run or run.record.state is not RunState.QUEUED or run.record.reason:
+            return []
+        early = [NotYet(record.run_after)] if record.run_after > self._world.now else []
+        return [*early, *self._full(admission.needs(run))]
+
+    def of_task(self, run: RunRecord, key: TaskKey) -> list[Cause]:
+        """Empty if it has an attempt, has ended, or would be moved on by a scheduler now."""
+        self._load(run)
+        task = self._world.find_task(key)
+        if not task or task.record.attempt is not None:
+            return []
+        record = task.record
+        if record.wake_at and record.wake_at > self._world.now:
+            return [NotYet(record.wake_at)]
+        if task.run.record.state is RunState.QUEUED:
+            return [RunIsQueued()]
+        if record.state is None:
+            return self._of_dependencies(task)
+        self._count_slots(run.dag_id)
+        return list(self._full(slots.to_run(self._world, task)))
+
+    def _of_dependencies(self, task: Task) -> list[Cause]:
+        step = tasks.next_step(task)
+        if step is tasks.Step.WAIT:
+            return [Upstreams(_unfinished_upstreams(task))]
+        if tasks.heeds_past(task, step) and past.has_past(task.stage):
+            found = self._source.past(past.question(task.stage))
+            if found.previous and (names := past.blockers(task.stage, found)):
+                return [Past(found.previous, {n: found.states.get(n, set()) for n in names})]
+        return []
+
+    def _full(self, needs: Needs) -> list[Full]:
+        return [
+            Full(limit.kind, limit.capacity, limit.used, wanted, self._holders_of(limit))
+            for limit, wanted in needs
+            if not limit.fits(wanted)
+        ]
+
+    def _holders_of(self, limit: Limit) -> list[_Holder]:
+        if limit not in self._holders:
+            runs, busy = self._world.runs.values(), self._world.attempts.values()
+            self._holders[limit] = [
+                *((run.record, None) for run in runs if limit in dict(run.holds)),
+                *((task.run.record, task.record) for task in busy if limit in dict(task.holds)),
+            ]
+        return self._holders[limit]
+
+    def _dag(self, dag_id: str) -> Dag:
+        if dag_id not in self._world.dags:
+            dags.on_loaded(self._world, self._source.dag(dag_id))
+            for record in self._source.unfinished_runs(dag_id):
+                loading.enter(self._world, record)
+        return self._world.dags[dag_id]
+
+    def _load(self, run: RunRecord) -> None:
+        if run.id not in self._whole and run.id in self._dag(run.dag_id).runs:
+            self._whole.add(run.id)
+            loaded = self._source.run(run.id)
+            loading.load(self._world, loaded.record, loaded.tasks)
+
+    def _count_slots(self, dag_id: str) -> None:
+        if dag_id in self._counted:
+            return
+        self._counted.add(dag_id)
+        # Thousands of sensors may be deferred, and hold nothing that other DAGs could want.
+        pools_count_them = any(pool.include_deferred for pool in self._world.pools.values())
+        for record, task in self._source.busy_tasks():
+            matters = pools_count_them or task.state is not TaskState.DEFERRED
+            is_new = task.attempt not in self._world.attempts and record.id not in self._whole
+            if is_new and (matters or record.dag_id == dag_id):
+                self._adopt(self._dag(record.dag_id).runs.get(record.id), task)
+
+    def _adopt(self, run: Run | None, record: TaskRecord) -> None:
+        if not run or record.attempt is None:
+            return
+        if record.task_id not in run.stages:
+            node = run.graph.nodes.get(record.task_id) or Node(TaskSpec(task_id=record.task_id), -1)
+            run.stages[record.task_id] = loading.new_stage(run, node)
+        stage = run.stages[record.task_id]
+        stage.live[record.map_index] = task = Task(record, stage)
+        attempts.adopt(self._world, task, record.attempt)
+
+
+def _unfinished_upstreams(task: Task) -> list[TaskRecord]:
+    index, found = task.record.map_index, {}
+    for edge in task.run.graph.in_edges(task.spec):
+        for its_index, other in task.run.stages[edge.task_id].live.items():
+            if not edge.aligned or UNMAPPED in (index, its_index) or its_index == index:
+                found[other.record.key] = other.record
+    return list(found.values())

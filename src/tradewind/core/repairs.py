@@ -1,0 +1,152 @@
+"""Clearing, marking and deleting. A repair changes a run's records, and then loads them afresh."""
+
+from collections.abc import Iterable
+
+from tradewind.core import dags, loading, past, runs, tasks
+from tradewind.core.questions import FoundToRepair, RunLoaded
+from tradewind.core.world import Run, World
+from tradewind.model.events import ClearRun, DeleteRuns, FailRun, ForceTask, MarkTasks
+from tradewind.model.records import RunRecord, TaskRecord
+from tradewind.model.selection import Selection
+from tradewind.model.spec import DagSpec
+from tradewind.model.states import RunState, TaskState
+
+
+def on_found(world: World, found: FoundToRepair) -> None:
+    order, loaded = found.order, found.run
+    refusal = None
+    if isinstance(loaded, str):
+        refusal = f"Run {order.run_id!r} of DAG {order.dag_id!r} {loaded}."
+    elif isinstance(order, ClearRun):
+        _clear_run(world, loaded, order)
+    elif isinstance(order, MarkTasks):
+        _mark_tasks(world, loaded, order)
+    elif isinstance(order, ForceTask):
+        refusal = _force(world, loaded, order)
+    else:
+        _fail(world, loaded.record, order)
+    world.changes.replies[order.key] = refusal
+
+
+def lacking(spec: DagSpec, loaded: RunLoaded) -> list[TaskRecord]:
+    """Instances for the tasks that the DAG has gained since the run."""
+    run, known = loaded.record, {task.task_id for task in loaded.tasks}
+    gained = (t for t in spec.tasks if t.task_id not in known and loading.takes_part(t, run))
+    return [TaskRecord(run=run.id, task_id=task.task_id) for task in gained]
+
+
+def bring_up_to_date(world: World, loaded: RunLoaded) -> list[TaskRecord]:
+    gained = lacking(world.dags[loaded.record.dag_id].spec, loaded)
+    world.changes.new_tasks |= {record.key: record for record in gained}
+    return [*loaded.tasks, *gained]
+
+
+def clear(world: World, records: Iterable[TaskRecord]) -> None:
+    """The count of tries goes on, so that earlier attempts keep their logs."""
+    for record in records:
+        world.changes.cleared_xcoms.append(record.key)
+        record.tries_before_clear = record.try_number
+        record.marked_by, record.cut_short, record.is_forced = None, False, False
+        if record.attempt is not None:
+            tasks.stop_attempt(world, record, TaskState.RESTARTING)
+            continue
+        record.state = record.resumes = record.wake_at = record.ready_at = None
+        record.start_date = record.end_date = record.map_length = record.label = record.error = None
+        record.reschedules, record.skips = 0, ()
+        world.changes.update_task(record)
+
+
+def mark(world: World, records: Iterable[TaskRecord], state: TaskState, by: str) -> None:
+    for record in records:
+        record.marked_by, record.cut_short, record.is_forced = by, False, False
+        if record.attempt is not None:
+            tasks.stop_attempt(world, record, state)
+            continue
+        record.state, record.resumes, record.wake_at = state, None, None
+        record.end_date = record.end_date or world.now
+        record.start_date = record.start_date or record.end_date
+        if state is not TaskState.FAILED:
+            record.error = None
+        world.changes.update_task(record)
+
+
+def resume(world: World, record: RunRecord, task_records: list[TaskRecord]) -> Run | None:
+    """Go on with a repaired run. It gives None, and has ended, if nothing is left to do."""
+    record.state = RunState.QUEUED if record.end_date else record.state
+    record.reason = record.error = None
+    world.changes.update_run(record)
+    run = runs.take_up(world, record, task_records)
+    if not run.unfinished:
+        (runs.examine if record.state is RunState.RUNNING else runs.end_quietly)(world, run)
+        return None
+    if record.end_date:
+        record.queued_at, record.start_date, record.end_date = world.now, None, None
+    return run
+
+
+def delete(world: World, order: DeleteRuns) -> str | None:
+    """Gives a refusal, if any of the runs has a live attempt."""
+    under_way = [world.runs[run] for run in order.runs if run in world.runs]
+    for run in under_way:
+        if any(task.record.attempt is not None for task in run.tasks()):
+            return f"Run {run.record.run_id!r} has tasks that are running. Mark it failed first."
+    for run in under_way:
+        loading.unload(world, run)
+    world.changes.deleted_runs += order.runs
+    if dag := world.dags.get(order.dag_id):
+        dags.look_again(world, dag)
+        for run_id in order.runs:
+            past.on_run_deleted(world, dag, run_id)
+    return None
+
+
+def _clear_run(world: World, loaded: RunLoaded, order: ClearRun) -> None:
+    run, records = loaded.record, bring_up_to_date(world, loaded)
+    _clear_in(world, run, order.tasks.among(records))
+    run.conf = run.conf if order.conf is None else order.conf
+    if order.tasks.is_everything:  # it begins again, and so does its timeout
+        run.state, run.queued_at, run.start_date = RunState.QUEUED, world.now, None
+    resume(world, run, records)
+
+
+def _mark_tasks(world: World, loaded: RunLoaded, order: MarkTasks) -> None:
+    records = bring_up_to_date(world, loaded)
+    marked, revived = order.tasks.among(records), order.revives.among(records)
+    _clear_in(world, loaded.record, revived)
+    mark(world, marked, order.state, order.by)
+    resume(world, loaded.record, records)
+
+
+def _force(world: World, loaded: RunLoaded, order: ForceTask) -> str | None:
+    this = Selection((order.task_id,), map_indexes={order.task_id: (order.map_index,)})
+    spec = world.dags[order.dag_id].spec
+    if not (found := this.among([*loaded.tasks, *lacking(spec, loaded)])):
+        return f"Run {order.run_id!r} has no such instance of task {order.task_id!r}."
+    if found[0].attempt is not None:
+        return f"Task {order.task_id!r} is {found[0].state} already. To begin it again, clear it."
+    records = bring_up_to_date(world, loaded)
+    (record,) = this.among(records)
+    _clear_in(world, loaded.record, [record])
+    record.is_forced = True
+    run = resume(world, loaded.record, records)
+    if run and run.record.state is RunState.QUEUED:
+        runs.start_regardless(world, run)
+    return None
+
+
+def _clear_in(world: World, run: RunRecord, records: list[TaskRecord]) -> None:
+    clear(world, records)
+    if not {record.task_id for record in records}.issubset(run.scope):
+        run.scope = ()  # or they would be left out again
+
+
+def _fail(world: World, record: RunRecord, order: FailRun) -> None:
+    reason = order.reason or "marked_failed"
+    if run := world.runs.get(record.id):
+        world.suspect = record.id
+        runs.fail(world, run, reason, TaskState.FAILED)
+        if not run.unfinished:  # at once, as whoever stands in for the scheduler examines nothing
+            runs.examine(world, run)
+    elif record.state is not RunState.FAILED:
+        record.state, record.reason = RunState.FAILED, reason
+        world.changes.update_run(record)

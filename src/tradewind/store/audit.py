@@ -1,0 +1,38 @@
+"""Who ordered what. An entry is written with its order, and never deleted with what it names."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+
+import sqlalchemy as sa
+from msgspec import Struct
+from msgspec.structs import asdict
+from sqlalchemy import Connection
+
+from tradewind.store.tables import as_record, audit
+
+
+class Entry(Struct, frozen=True, kw_only=True):
+    at: datetime
+    author: str
+    action: str
+    dag_id: str | None = None
+    run_id: str | None = None
+    details: str = ""
+    key: str | None = None
+    refusal: str | None = None
+
+
+def add(connection: Connection, entries: Sequence[Entry]) -> None:
+    if entries:
+        connection.execute(audit.insert(), [asdict(entry) for entry in entries])
+
+
+def note_refusals(connection: Connection, refusals: Mapping[str, str]) -> None:
+    for key, refusal in refusals.items():
+        connection.execute(audit.update().filter_by(key=key).values(refusal=refusal))
+
+
+def listed(connection: Connection, wanted: Mapping[str, str], limit: int) -> list[Entry]:
+    """Newest first, with these values in their fields."""
+    query = sa.select(audit).filter_by(**wanted).order_by(audit.c.id.desc()).limit(limit)
+    return [as_record(row, Entry) for row in connection.execute(query)]
