@@ -54,8 +54,8 @@ def test_a_deadline_loads_with_a_warning(bench):
     ("source", "message"),
     [
         (
-            "from airflow.operators.email import EmailOperator as E\nE(task_id='mail', to='a')",
-            "EmailOperator (task 'mail') is not supported by Tradewind. Send the message",
+            "from airflow.operators.subdag import SubDagOperator as S\nS(task_id='part')",
+            "SubDagOperator (task 'part') is not supported by Tradewind. Create the sub-DAG's",
         ),
         ("from airflow.hooks.postgres_hook import X", "Install apache-airflow-providers-postgres,"),
         ("from airflow.hooks import MsSqlHook", "from airflow.providers.microsoft.mssql."),

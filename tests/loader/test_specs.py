@@ -83,7 +83,6 @@ def test_a_guess_is_warned_of_only_where_it_changes_a_date(bench, imports, argum
     ("arguments", "name"),
     [
         ({"default_args": {"schedule_interval": "@daily"}}, "schedule_interval in default_args"),
-        ({"default_args": {"email": "a@example.invalid"}}, "email is not supported"),
         ({"default_args": {"sla": 5}}, "sla is not supported"),
         ({"default_args": {"run_as_user": "etl"}}, "no effect on a, b, c and 2 more"),
         ({"default_args": {"executor_config": {"a": 1}}}, "executor_config is not supported"),
@@ -133,10 +132,17 @@ def test_the_longest_timedelta_can_be_added_to_a_date(bench):
         assert (datetime(2024, 1, 1) + timedelta(seconds=seconds)).year > 2100
 
 
-def test_an_address_that_would_get_no_mail_gets_no_warning(bench):
-    with DAG("d") as dag:
-        step("a", email="a@example.invalid", email_on_failure=False)
-    assert describe(dag).warnings == ()
+def test_a_task_says_whom_to_mail_and_when(bench, monkeypatch):
+    monkeypatch.setenv("AIRFLOW__EMAIL__DEFAULT_EMAIL_ON_RETRY", "False")
+    with DAG("d", default_args={"email": 'a@x.invalid; "B, C" <b@x.invalid>,'}) as dag:
+        step("a")
+        step("b", email=[None, "c@x.invalid"], email_on_failure=False, email_on_retry=True)
+    spec = describe(dag)
+    assert [(t.emails, t.email_on_failure, t.email_on_retry) for t in spec.tasks] == [
+        (("a@x.invalid", '"B, C" <b@x.invalid>'), True, False),
+        (("c@x.invalid",), False, True),
+    ]
+    assert spec.warnings == ()
 
 
 def test_priority_counts_each_relative_once(bench):

@@ -46,6 +46,13 @@ class Setting(Generic[T]):
             return found
         return self._given_indirectly(names) if self.secret else None
 
+    def is_given(self) -> bool:
+        """Runs no command, so a loop that must not wait may ask."""
+        suffixes = ("", "_cmd") if self.secret else ("",)
+        names = [(self.section, self.key), *self.formerly]
+        found = (find([(section, key + suffix) for section, key in names]) for suffix in suffixes)
+        return any(each and each.text for each in found)
+
     def found(self) -> Found:
         return self.given() or Found(self.default.replace("{home}", str(home())), "default")
 
@@ -104,6 +111,20 @@ def pattern(text: str) -> re.Pattern[str]:
         return re.compile(text)
     except re.error:
         raise ValueError("a regular expression") from None
+
+
+def web_address(text: str) -> str:
+    if text and not re.fullmatch(r"https?://[^\s/?#]+\S*", text, re.IGNORECASE):
+        raise ValueError("a URL that begins with https:// or http://")
+    return text
+
+
+def header(text: str) -> dict[str, str]:
+    if not text:
+        return {}
+    if not (match := re.fullmatch(r"([\w-]+): *([!-~][ -~]*)", text, re.ASCII)):
+        raise ValueError("one line of the form `Name: value`")
+    return {match[1]: match[2]}
 
 
 def one_of(*choices: str) -> Callable[[str], str]:

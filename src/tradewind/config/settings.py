@@ -1,6 +1,16 @@
 """Every setting that Tradewind obeys."""
 
-from tradewind.config.setting import Setting, boolean, folder, one_of, pattern, seconds, whole
+from tradewind.config.setting import (
+    Setting,
+    boolean,
+    folder,
+    header,
+    one_of,
+    pattern,
+    seconds,
+    web_address,
+    whole,
+)
 
 # fmt: off
 
@@ -213,5 +223,78 @@ BLOCKED_TRIGGER_TIMEOUT = Setting(
 TRIGGER_ON_KILL_TIMEOUT = Setting(
     "triggerer", "on_kill_timeout", seconds, "30",
     "How long the trigger of a stopped task may spend in `on_kill`.")
+
+# Alerts
+WEBHOOK_URL = Setting(
+    "alerts", "webhook_url", web_address, "",
+    "Where failed tasks, failed runs, SLA alerts and incidents are posted, as JSON.",
+    secret=True)
+WEBHOOK_HEADER = Setting(
+    "alerts", "webhook_header", header, "",
+    "A header for those calls, such as `Authorization: Bearer TOKEN`.",
+    secret=True)
+ALERT_LOG_LINES = Setting(
+    "alerts", "log_lines", whole(0), "30",
+    "How many of the log's last lines an alert carries; 0 for none.")
+ALERT_RETRY_TIME = Setting(
+    "alerts", "retry_time", seconds, "21600",
+    "How long after its first try an alert that cannot be delivered is given up.")
+ALERT_RETENTION_DAYS = Setting(
+    "alerts", "retention_days", whole(1), "30",
+    "How long an alert stays listed after its last try.")
+
+# Mail
+EMAIL_ON_FAILURE = Setting(
+    "email", "default_email_on_failure", boolean, "True",
+    "The default of a task's `email_on_failure`.")
+EMAIL_ON_RETRY = Setting(
+    "email", "default_email_on_retry", boolean, "True",
+    "The default of a task's `email_on_retry`.")
+EMAIL_BACKEND = Setting(
+    "email", "email_backend", str, "airflow.utils.email.send_email_smtp",
+    "The dotted path of the function that sends every mail.")
+EMAIL_CONN_ID = Setting(
+    "email", "email_conn_id", str, "smtp_default",
+    "The Connection that holds the login and, if `smtp_host` is not set, names the server.")
+FROM_EMAIL = Setting(
+    "email", "from_email", str, "",
+    "The sender for an `email_backend`, and for SMTP if `smtp_mail_from` is not set.")
+SUBJECT_TEMPLATE = Setting(
+    "email", "subject_template", str, "",
+    "A Jinja file that gives the subject of a task's failure or retry mail.")
+CONTENT_TEMPLATE = Setting(
+    "email", "html_content_template", str, "",
+    "A Jinja file that gives the HTML of that mail.")
+SSL_CONTEXT = Setting(
+    "email", "ssl_context", one_of("default", "none"), "default",
+    "`default` verifies the mail server's certificate, and `none` does not.")
+SMTP_HOST = Setting(
+    "smtp", "smtp_host", str, "localhost",
+    "The mail server. It is used only if it is set, also when it is `localhost`.")
+SMTP_PORT = Setting(
+    "smtp", "smtp_port", whole(1), "25",
+    "The mail server's port.")
+SMTP_STARTTLS = Setting(
+    "smtp", "smtp_starttls", boolean, "True",
+    "Whether to insist on STARTTLS before anything is sent.")
+SMTP_SSL = Setting(
+    "smtp", "smtp_ssl", boolean, "False",
+    "Whether the connection is TLS from its start, as on port 465. It then needs no STARTTLS.")
+SMTP_USER = Setting(
+    "smtp", "smtp_user", str, "",
+    "The login, if the Connection has none.")
+SMTP_PASSWORD = Setting(
+    "smtp", "smtp_password", str, "",
+    "The password of `smtp_user`.",
+    secret=True)
+SMTP_MAIL_FROM = Setting(
+    "smtp", "smtp_mail_from", str, "airflow@example.com",
+    "The sender.")
+SMTP_TIMEOUT = Setting(
+    "smtp", "smtp_timeout", whole(1), "30",
+    "How long the mail server may take over each answer.")
+SMTP_RETRY_LIMIT = Setting(
+    "smtp", "smtp_retry_limit", whole(0), "5",
+    "How often `send_email` tries to reach the server. Alerts follow `[alerts] retry_time`.")
 
 # fmt: on

@@ -16,6 +16,7 @@ from tradewind.operators.empty import EmptyOperator
 from tradewind.operators.external_task import ExternalTaskMarker
 from tradewind.sdk.dag import DAG
 from tradewind.sdk.execution import callbacks
+from tradewind.sdk.mail import addresses
 from tradewind.sdk.node import AbstractOperator
 from tradewind.sdk.options import duration
 from tradewind.sdk.rules import Basis
@@ -68,6 +69,9 @@ def _describe_task(task: AbstractOperator, kin: relatives.Relatives) -> TaskSpec
         trigger_rule=TriggerRule[task.trigger_rule.upper()],
         is_empty=_is_empty(task),
         callbacks=callbacks.kinds_of(task),
+        emails=tuple(map(_text, addresses.listed(task.email))),
+        email_on_failure=bool(task.email_on_failure),
+        email_on_retry=bool(task.email_on_retry),
         marker=_marker(task),
         retries=int(task.retries or 0),
         retry_delay=_seconds(task.retry_delay) or 0.0,

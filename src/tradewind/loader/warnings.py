@@ -19,7 +19,6 @@ _ONE_VERSION = "Every run uses the current version of the DAG. Remove the argume
 
 # The arguments that are accepted and not acted on, with what to do instead.
 _IDLE_TASK_ARGUMENTS = {
-    "email": "No mail is sent. Send it from an on_failure_callback or an on_retry_callback.",
     "sla": _USE_A_TIMEOUT,
     "run_as_user": f"{_RUNS_LOCALLY} Use `sudo -u` in a BashOperator.",
     "queue": f"{_RUNS_LOCALLY} Limit heavy tasks with a pool.",
@@ -82,8 +81,6 @@ def _about_assets(dag: DAG) -> Iterator[str]:
 
 
 def _uses(task: AbstractOperator, name: str) -> bool:
-    if name == "email" and not (task.email_on_failure or (task.email_on_retry and task.retries)):
-        return False
     if name == "queue":
         return task.queue not in (None, "default")
     return bool(getattr(task, name))

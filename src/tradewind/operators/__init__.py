@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from tradewind.operators.calendar_branches import (
         BranchDayOfWeekOperator as BranchDayOfWeekOperator,
     )
+    from tradewind.operators.email import EmailOperator as EmailOperator
     from tradewind.operators.empty import EmptyOperator as EmptyOperator
     from tradewind.operators.external_task import ExternalTaskMarker as ExternalTaskMarker
     from tradewind.operators.external_task import ExternalTaskSensor as ExternalTaskSensor
@@ -51,6 +52,7 @@ else:
         {
             "bash": "BashOperator BashSensor",
             "calendar_branches": "BranchDateTimeOperator BranchDayOfWeekOperator",
+            "email": "EmailOperator",
             "empty": "EmptyOperator",
             "external_task": "ExternalTaskMarker ExternalTaskSensor",
             "files": "FileDeleteTrigger FileSensor FileTrigger",

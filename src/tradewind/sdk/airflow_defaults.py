@@ -31,13 +31,6 @@ _BY_SECTION = {
         "xcom_backend": "airflow.models.xcom.BaseXCom",
     },
     "database": {"sql_alchemy_schema": "", "sql_engine_encoding": "utf-8"},
-    "email": {
-        "default_email_on_failure": "True",
-        "default_email_on_retry": "True",
-        "email_backend": "airflow.utils.email.send_email_smtp",
-        "email_conn_id": "smtp_default",
-        "ssl_context": "default",
-    },
     "kerberos": {
         "ccache": "/tmp/airflow_krb5_ccache",
         "keytab": "airflow.keytab",
@@ -94,15 +87,6 @@ _BY_SECTION = {
         "scheduler_heartbeat_sec": "5",
     },
     "secrets": {"backend": "", "backend_kwargs": "", "use_cache": "False"},
-    "smtp": {
-        "smtp_host": "localhost",
-        "smtp_mail_from": "airflow@example.com",
-        "smtp_port": "25",
-        "smtp_retry_limit": "5",
-        "smtp_ssl": "False",
-        "smtp_starttls": "True",
-        "smtp_timeout": "30",
-    },
     "webserver": {
         "dag_default_view": "grid",
         "dag_orientation": "LR",

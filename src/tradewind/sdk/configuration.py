@@ -91,7 +91,8 @@ class Configuration:
         return list(dict.fromkeys(section for section, _ in self._names()))
 
     def options(self, section: str) -> list[str]:
-        return [key for name, key in self._names() if name == section.lower()]
+        keys = (key for name, key in self._names() if name == section.lower())
+        return [key for key in keys if self.has_option(section, key)]
 
     def has_option(self, section: str, option: str) -> bool:
         return self._find(section, option) is not None
@@ -134,7 +135,9 @@ class Configuration:
         if name in self._set_by_code:
             return Found(self._set_by_code[name], "conf.set")
         if setting := _declared(name):
-            return setting.found()
+            # Airflow has no value at all for these, and mail code tests for that.
+            is_optional = setting.section in ("email", "smtp") and not setting.default
+            return setting.given() if is_optional else setting.found()
         names = spellings(name)
         default = next((DEFAULTS[each] for each in names if each in DEFAULTS), None)
         if found := sources.find(names):

@@ -79,7 +79,7 @@ def run_callback(dag: DAG, launch: Launch) -> Result:
     assert launch.callback
     try:
         owner = dag if launch.of_run else dag.get_task(launch.task_id)
-        context = _context_of_run(dag, launch) if launch.of_run else _context_of_task(dag, launch)
+        context = _context_of_run(dag, launch) if launch.of_run else context_of_task(dag, launch)
         error = _announce(owner, launch.callback, context)
     except BaseException as raised:
         log.error("%s failed.\n%s", launch.callback, tracebacks.users_traceback(raised))
@@ -123,7 +123,7 @@ def _context_of_run(dag: DAG, launch: Launch) -> Context:
     return context
 
 
-def _context_of_task(dag: DAG, launch: Launch) -> Context:
+def context_of_task(dag: DAG, launch: Launch) -> Context:
     assert launch.callback
     ti = TaskInstance.of_launch(DagRun(launch.run, dag), launch)
     ti.state, ti.end_date = STATE_BEFORE[launch.callback], utcnow()
