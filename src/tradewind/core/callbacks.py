@@ -1,5 +1,6 @@
 """Callbacks as rows, written with the change of state that calls for them."""
 
+from tradewind.core import alerts
 from tradewind.core.world import Run, Task, World
 from tradewind.model.records import UNMAPPED, AttemptRecord
 from tradewind.model.report import Report
@@ -22,9 +23,12 @@ _AFTER_TASK = {
 
 def of_task(world: World, task: Task, report: Report) -> None:
     """Queue the callback of a task's new state, or record that its own process has run it."""
+    if report.outcome is Outcome.NOT_STARTED:
+        return
+    alerts.of_task(world, task)
     record = task.record
     kind = _AFTER_TASK.get(record.state) if record.state else None
-    if kind is None or kind not in task.spec.callbacks or report.outcome is Outcome.NOT_STARTED:
+    if kind is None or kind not in task.spec.callbacks:
         return
     # These differ for a task that was stopped from outside.
     is_as_reported = kind is _reported_kind(task, report)
@@ -40,6 +44,7 @@ def of_task(world: World, task: Task, report: Report) -> None:
 
 
 def of_run(world: World, run: Run) -> None:
+    alerts.of_run(world, run)
     succeeded = run.record.state is RunState.SUCCESS
     kind = CallbackKind.SUCCESS if succeeded else CallbackKind.FAILURE
     if kind in run.dag.spec.callbacks:

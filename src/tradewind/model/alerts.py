@@ -1,20 +1,13 @@
 """What people are to be told of. An alert is stored, so it only ever gains fields with defaults."""
 
 from datetime import datetime
-from enum import StrEnum
 
 from msgspec import Struct
 
+from tradewind.model.alert_states import AlertKind, Channel, DeliveryState
 from tradewind.model.records import UNMAPPED
 
-
-class AlertKind(StrEnum):
-    TASK_RETRYING = "task_retrying"
-    TASK_FAILED = "task_failed"
-    RUN_FAILED = "run_failed"
-    SLA_AT_RISK = "sla_at_risk"
-    SLA_MISSED = "sla_missed"
-    INCIDENT = "incident"
+__all__ = ["Alert", "AlertKind", "Channel", "Delivery", "DeliveryState"]
 
 
 class Alert(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -29,3 +22,21 @@ class Alert(Struct, frozen=True, kw_only=True, omit_defaults=True):
     map_index: int = UNMAPPED
     try_number: int = 0
     deadline: datetime | None = None
+    max_tries: int = 0  # as in Airflow, one less than the tries that the task may have
+    run: int | None = None  # by which the store fills in what only a failed run's rows can tell
+    incident: str | None = None
+    stacks: str = ""  # of an incident
+
+
+class Delivery(Struct, frozen=True, kw_only=True):
+    """One alert on one channel, and how it has gone."""
+
+    id: int
+    alert: Alert
+    channel: Channel
+    message: str | None  # the id that receivers see, which the alerts of a digest share
+    state: DeliveryState
+    tries: int
+    next_try: datetime | None
+    ended_at: datetime | None
+    error: str | None

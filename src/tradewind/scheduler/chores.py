@@ -8,7 +8,7 @@ from tradewind.model.records import MAIN_SHARD, RunRecord
 from tradewind.model.states import RunState
 from tradewind.scheduler.shards import lease_of
 from tradewind.scheduler.term import Batch
-from tradewind.store import inbox, leading, leases, runs, state
+from tradewind.store import alerts, inbox, leading, leases, runs, state
 from tradewind.store.database import Database
 
 TIDY_INTERVAL = 60.0
@@ -38,6 +38,7 @@ class Chores:
         with self._database.write() as connection:
             inbox.forget_old_replies(connection)
             state.forget_expired(connection)
+            alerts.forget_old(connection)
             for run in runs.unfinished(connection):
                 if run.shard != MAIN_SHARD and not leases.holder(connection, lease_of(run.shard)):
                     now = datetime.now(UTC)

@@ -4,6 +4,7 @@ import logging
 from contextlib import suppress
 from datetime import datetime
 
+from tradewind.core import alerts
 from tradewind.core.changes import Changes
 from tradewind.model.events import Command
 from tradewind.model.records import AttemptRecord
@@ -42,10 +43,11 @@ def _fail_run(transaction: Transaction, term: Term, run: int, why: str, now: dat
         return False
     log.error("A run of %s has failed. %s", dag_id, why)
     transaction.set_run_aside(run, why, now)
+    spec, changes = None, Changes()
     with suppress(ValueError, LookupError):  # an unreadable DAG has no callback to call
         spec = transaction.dag(dag_id).spec
         if CallbackKind.FAILURE in spec.callbacks:
-            alert = AttemptRecord(
+            callback = AttemptRecord(
                 id=next(term.ids),
                 kind=AttemptKind.CALLBACK,
                 callback=CallbackKind.FAILURE,
@@ -56,7 +58,9 @@ def _fail_run(transaction: Transaction, term: Term, run: int, why: str, now: dat
                 version=spec.version(),
                 queued_at=now,
             )
-            transaction.write(Changes(attempts=[alert]))
+            changes.attempts.append(callback)
+    changes.alerts.append(alerts.of_run_set_aside(dag_id, spec, run, why, now))
+    transaction.write(changes)
     return True
 
 

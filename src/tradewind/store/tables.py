@@ -433,12 +433,18 @@ alert = Table(
     Column("run_id", Name),
     required("body", LargeBinary),
     required("channel", Word),
+    required("stream", Digest),  # what it may share a message with
+    Column("message", Word),  # the id of the one that carries it, from the first try on
     required("state", Word),
     required("tries", Integer),
-    Column("due", Double),  # of the next try, by the database's clock; None after the last
+    Column("started", Double),  # by the database's clock
+    Column("due", Double),  # the next try, or the end of a courier's lease; None after the last
     Column("ended_at", Moment),
     Column("error", Text),
     Index("tw_alert_due", "due"),
     Index("tw_alert_run", "dag_id", "run_id"),
+    Index("tw_alert_stream", "stream", "started"),
+    Index("tw_alert_message", "message"),
+    Index("tw_alert_end", "ended_at"),
     sqlite_autoincrement=True,
 )

@@ -1,0 +1,81 @@
+"""The alerts that failures call for. Which channels take each is for the store to say."""
+
+from datetime import datetime
+
+from tradewind.core.world import Run, Task, World
+from tradewind.model.alerts import Alert, AlertKind
+from tradewind.model.records import UNMAPPED
+from tradewind.model.spec import DagSpec
+from tradewind.model.states import RunState, TaskState
+
+_CAUSES = {
+    "task_failure": "A task has failed.",
+    "timed_out": "It has run past its dagrun_timeout.",
+}
+
+
+def of_task(world: World, task: Task) -> None:
+    """After an attempt has ended."""
+    record, spec = task.record, task.spec
+    if record.state is TaskState.FAILED:
+        kind, emails = AlertKind.TASK_FAILED, spec.emails if spec.email_on_failure else ()
+    elif record.state is TaskState.UP_FOR_RETRY and spec.emails and spec.email_on_retry:
+        kind, emails = AlertKind.TASK_RETRYING, spec.emails
+    else:
+        return
+    marked = record.marked_by and f"It was marked as failed by {record.marked_by}."
+    run = task.run.record
+    world.changes.alerts.append(
+        Alert(
+            kind=kind,
+            at=world.now,
+            cause=marked or record.error or "It was stopped.",
+            emails=emails,
+            dag_id=run.dag_id,
+            run_id=run.run_id,
+            logical_date=run.logical_date,
+            task_id=record.task_id,
+            map_index=record.map_index,
+            try_number=record.try_number,
+            max_tries=task.max_tries,
+        )
+    )
+
+
+def of_run(world: World, run: Run) -> None:
+    """After it has ended. As in Airflow, a task's `email` gets no mail about the run."""
+    record = run.record
+    if record.state is not RunState.FAILED:
+        return
+    task_id, map_index = _first_failure(run)
+    reason = record.reason or "failed"
+    world.changes.alerts.append(
+        Alert(
+            kind=AlertKind.RUN_FAILED,
+            at=world.now,
+            cause=record.error or _CAUSES.get(reason, f"Its reason is {reason!r}."),
+            dag_id=record.dag_id,
+            run_id=record.run_id,
+            logical_date=record.logical_date,
+            task_id=task_id,
+            map_index=map_index,
+            run=record.id,
+        )
+    )
+
+
+def of_run_set_aside(dag_id: str, spec: DagSpec | None, run: int, why: str, now: datetime) -> Alert:
+    """Its tasks fail with no mail of their own, so their addresses get this one."""
+    tasks = spec.tasks if spec else ()
+    emails = {address for task in tasks if task.email_on_failure for address in task.emails}
+    kind = AlertKind.RUN_FAILED
+    return Alert(kind=kind, at=now, cause=why, emails=tuple(sorted(emails)), dag_id=dag_id, run=run)
+
+
+def _first_failure(run: Run) -> tuple[str | None, int]:
+    for task_id, stage in run.stages.items():
+        if failed := [
+            index for index, state in stage.finished.items() if state is TaskState.FAILED
+        ]:
+            return task_id, min(failed)
+    return None, UNMAPPED
