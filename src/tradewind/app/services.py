@@ -127,7 +127,7 @@ def _run(duty: Duty) -> None:
     setproctitle(f"tradewind {duty.name}")
     _allow_more_descriptors()
     herald = Herald(duty)
-    lifeline.hold(lambda: herald.beats)
+    lifeline.hold(lambda: herald.beats, lambda: herald.calls)
     log_without_waiting(duty.name)
     try:
         herald.start(database := _await_database())

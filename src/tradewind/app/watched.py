@@ -8,12 +8,13 @@ from functools import partial
 
 import msgspec
 
-from tradewind.app import services
+from tradewind.app import courier, services
 from tradewind.config import settings
 from tradewind.logs.unblocking import log_without_waiting
 from tradewind.operations import configuration, health
 from tradewind.store.database import Database, Unavailable
 from tradewind.store.schema import migrate, open_database
+from tradewind.watchdog.couriers import Couriers
 from tradewind.watchdog.keeper import Keeper
 from tradewind.watchdog.probes import CannotListen, Probes
 from tradewind.watchdog.watch import watch
@@ -67,7 +68,7 @@ def _run(keepers: Sequence[Keeper], probes: Probes) -> None:
     log.info("Database:  %s", Database())
     log.info("Health:    %s/health", probes.url)
     gc.collect()
-    watch(keepers, probes)
+    watch(keepers, probes, Couriers(courier.start))
 
 
 def _probes(keepers: Sequence[Keeper], port: int) -> Probes:

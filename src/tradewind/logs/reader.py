@@ -1,5 +1,6 @@
 """Reading a log, whole or as it grows."""
 
+import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -22,3 +23,11 @@ def read(path: Path, is_complete: Callable[[], bool] = lambda: True) -> Iterator
         if last_look:
             return
         time.sleep(FOLLOW_INTERVAL)
+
+
+def tail(path: Path, lines: int, most_bytes: int) -> str:
+    """The last lines, however long the log is. Raises `OSError`."""
+    with path.open("rb") as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - most_bytes, 0))
+        text = file.read(most_bytes).decode(errors="replace")
+    return "\n".join(text.splitlines()[-lines:])

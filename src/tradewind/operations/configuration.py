@@ -58,7 +58,7 @@ def check() -> list[str]:
         from tradewind.sdk.timezone import default_timezone
 
         default_timezone()
-    return [*_of_unused_settings(), *_of_files(), *of_extensions()]
+    return [*_of_unused_settings(), *_of_files(), *_of_mail_templates(), *of_extensions()]
 
 
 def of_extensions() -> list[str]:
@@ -85,6 +85,12 @@ def _of_files() -> Iterator[str]:
     for variable in (f"{prefix}_CONFIG" for prefix in sources.PREFIXES):
         if (path := os.environ.get(variable)) and not Path(path).exists():
             yield f"{variable} names {path}, which does not exist. Correct it, or unset it."
+
+
+def _of_mail_templates() -> Iterator[str]:
+    for setting in (settings.SUBJECT_TEMPLATE, settings.CONTENT_TEMPLATE):
+        if (path := setting.get()) and not os.access(Path(path).expanduser(), os.R_OK):
+            yield f"{setting} names {path}, which cannot be read. Correct it, or unset it."
 
 
 def _of_unused_settings() -> list[str]:

@@ -10,6 +10,7 @@ from tradewind.logs import paths
 from tradewind.model.errors import TradewindError
 from tradewind.model.health import DEFAULT_QUEUE, Stage
 from tradewind.model.states import AttemptKind
+from tradewind.operations import alerts
 from tradewind.operations.services import Service, is_up, of_entries
 from tradewind.scheduler import canary
 from tradewind.store import attempts, canaries, services
@@ -51,6 +52,7 @@ class _Facts(NamedTuple):
     sighting: canaries.Sighting | None
     stranded_waits: int  # for lack of a triggerer
     write_error: str | None
+    of_alerts: list[str]  # warnings
 
 
 def assess(keepers: Sequence[Keeper] = ()) -> Health:
@@ -61,7 +63,7 @@ def assess(keepers: Sequence[Keeper] = ()) -> Health:
         return _verdict([str(error)], of_entries([], keepers))
     its_canary = _canary(facts)
     health = _verdict(list(_problems(facts, its_canary.stopped_at)), facts.services)
-    health.canaries, health.warnings = [its_canary], list(_warnings(facts.services))
+    health.canaries, health.warnings = [its_canary], [*_warnings(facts.services), *facts.of_alerts]
     if health.is_well and any(each.get("is_saturated") for each in _at_work(facts, "scheduler")):
         health.status = "saturated"
     return health
@@ -100,8 +102,9 @@ def _read(keepers: Sequence[Keeper]) -> _Facts:
             if not any(each["name"] == "triggerer" and is_up(each) for each in listed):
                 held = attempts.count_by_worker(connection, [AttemptKind.TRIGGER])
                 stranded = attempts.unclaimed(connection, AttemptKind.TRIGGER) + sum(held.values())
+            of_alerts = alerts.warnings(connection)
         write_error = _write_error(database, entries)
-        return _Facts(listed, sighting, stranded, write_error)
+        return _Facts(listed, sighting, stranded, write_error, of_alerts)
     finally:
         database.close()
 

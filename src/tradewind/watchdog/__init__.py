@@ -6,4 +6,5 @@ Guarantees:
 - It counts its own ticks and reads no clock, so a machine that has slept blames nobody.
 - A service is restarted only if that may help: not while it waits for a database that is away.
 - Each death and each restart leaves an incident, with every thread's stack if there is one.
+- Couriers are its own forks, so alerts go out even if no service can stay up.
 """

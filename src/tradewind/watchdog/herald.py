@@ -1,4 +1,7 @@
-"""A thread in each service that tells the database, and so every machine, that it is there."""
+"""A thread in each service that tells the database, and so every machine, that it is there.
+
+The same transaction stores incidents and looks for alerts that are due.
+"""
 
 import logging
 import socket
@@ -10,9 +13,11 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from tradewind.config import settings
+from tradewind.model.alerts import Channel
 from tradewind.processes.identity import Identity
+from tradewind.store import alerts, services
 from tradewind.store import incidents as stored_incidents
-from tradewind.store import services
 from tradewind.store.database import Database, Unavailable
 from tradewind.watchdog import incidents
 from tradewind.watchdog.keeper import Duty
@@ -26,6 +31,7 @@ log = logging.getLogger(__name__)
 class Herald:
     def __init__(self, duty: Duty) -> None:
         self.beats = 0
+        self.calls: dict[str, int] = {}  # for couriers, which the watchdog starts
         self.details: Callable[[], Mapping[str, object]] = dict
         self._id = duty.id
         self._description = services.Description(
@@ -88,6 +94,8 @@ class Herald:
             entries = services.listed(connection)
             if pending:
                 stored_incidents.add(connection, pending)
+            due = alerts.channels_due(connection)
+        self.calls = self.calls | dict.fromkeys(filter(self._answers_for, due), self.beats)
         self.beats, self._heard_at = self.beats + 1, began
         self._has_distant_peers = any(
             entry.description.process.machine != own.process.machine
@@ -99,6 +107,12 @@ class Herald:
         if gone := [entry.id for entry in entries if self._replaces(entry)]:
             with self._database.write() as connection:
                 services.delete(connection, gone)
+
+    def _answers_for(self, channel: str) -> bool:
+        """A parser's or triggerer's machine may lack the settings, and must not give alerts up."""
+        if self._description.name in ("scheduler", "worker"):
+            return True
+        return channel == Channel.WEBHOOK and settings.WEBHOOK_URL.is_given()
 
     def _replaces(self, entry: services.Entry) -> bool:
         own, other = self._description, entry.description

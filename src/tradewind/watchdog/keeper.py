@@ -58,6 +58,11 @@ class Keeper:
         limit = self._loop_timeout / 2 if loop else self._timeout / 4
         return "stalled" if stalled_for >= limit else "running"
 
+    @property
+    def calls(self) -> set[str]:
+        """The channels on which the service has just found alerts to be due."""
+        return self._child.vitals.calls if self._child else set()
+
     def tend(self) -> float | None:
         """Start the service if that is due. Returns the seconds until it will be, if it is down."""
         self._dying = [child for child in self._dying if child.exit_code() is None]

@@ -25,9 +25,10 @@ _WEIGHT_OF_AN_EXCUSED_TICK = 0.1
 class Signs(msgspec.Struct, frozen=True):
     turns: dict[str, int]  # by loop
     beats: int  # that the database has taken
+    calls: dict[str, int] = {}  # by channel: the last beat at which alerts were due
 
 
-def hold(beats: Callable[[], int]) -> None:
+def hold(beats: Callable[[], int], calls: Callable[[], dict[str, int]]) -> None:
     """In a service: send signs of life and, if the watchdog dies, stop as if it had asked."""
     os.set_inheritable(forks.EXTRA, False)
     faulthandler.enable(forks.EXTRA)
@@ -36,7 +37,8 @@ def hold(beats: Callable[[], int]) -> None:
     def run() -> None:
         with suppress(OSError):
             while not select.select([0], [], [], TICK)[0]:
-                os.write(0, msgspec.json.encode(Signs(progress.turns(), beats())) + b"\n")
+                signs = Signs(progress.turns(), beats(), calls())
+                os.write(0, msgspec.json.encode(signs) + b"\n")
         os.kill(os.getpid(), signal.SIGTERM)
 
     threading.Thread(target=run, name="lifeline", daemon=True).start()
@@ -53,6 +55,7 @@ class Vitals:
 
     def __init__(self) -> None:
         self.silent_for = 0.0
+        self.calls: set[str] = set()  # the channels that it has just asked a courier for
         self._signs = Signs({}, 0)
         self._unread = b""
         self._since_turn: dict[str, list[int]] = {}  # by loop: the ticks, and the beats
@@ -61,10 +64,12 @@ class Vitals:
         """Once for each tick, with all that has come since the last."""
         *lines, self._unread = (self._unread + data).split(b"\n")
         self.silent_for = 0 if lines else self.silent_for + TICK
+        self.calls = set()
         if lines:
             before, now = self._signs, msgspec.json.decode(lines[-1], type=Signs)
             stuck = {loop for loop, turns in now.turns.items() if before.turns.get(loop) == turns}
             self._signs = now
+            self.calls = {name for name, _ in now.calls.items() - before.calls.items()}
             self._since_turn = {loop: self._since_turn.get(loop, [0, 0]) for loop in stuck}
             for counts in self._since_turn.values():
                 counts[0] += 1

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from tradewind.config import settings
 from tradewind.processes.bell import Bell
+from tradewind.watchdog.couriers import Couriers
 from tradewind.watchdog.keeper import Keeper
 from tradewind.watchdog.lifeline import TICK
 from tradewind.watchdog.probes import Probes
@@ -17,7 +18,7 @@ _TIME_TO_STOP = 10.0
 log = logging.getLogger(__name__)
 
 
-def watch(keepers: Sequence[Keeper], probes: Probes) -> None:
+def watch(keepers: Sequence[Keeper], probes: Probes, couriers: Couriers) -> None:
     """Until a signal says to stop. The first service is the last to be stopped."""
     bell, requests = Bell(), []
 
@@ -27,6 +28,7 @@ def watch(keepers: Sequence[Keeper], probes: Probes) -> None:
         if requests.count(signal.SIGINT) > 1:
             for keeper in keepers:
                 keeper.kill()
+            couriers.kill()
 
     signal.signal(signal.SIGCHLD, lambda *_: bell.ring())
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
@@ -39,6 +41,7 @@ def watch(keepers: Sequence[Keeper], probes: Probes) -> None:
                 next_tick = time.monotonic() + TICK
                 for keeper in keepers:
                     keeper.inspect()
+                couriers.tend(keepers)
             waits = [wait for keeper in keepers if (wait := keeper.tend()) is not None]
             probes.tend()
             timeout = min([max(next_tick - time.monotonic(), 0), *waits])
@@ -47,7 +50,9 @@ def watch(keepers: Sequence[Keeper], probes: Probes) -> None:
     finally:
         probes.listener.close()
         log.info("Stopping. Ctrl-C again kills everything at once.")
+        couriers.ask_to_stop()
         _stop(keepers)
+        couriers.await_stop()
         log.info("Stopped.")
 
 

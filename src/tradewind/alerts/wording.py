@@ -1,0 +1,137 @@
+"""What a message says, in plain text, whichever channel carries it."""
+
+import re
+import shlex
+import socket
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from tradewind.config import settings
+from tradewind.logs import paths, reader
+from tradewind.model.alerts import Alert, AlertKind
+from tradewind.model.records import UNMAPPED
+from tradewind.model.text import storable
+
+_TAIL_BYTES = 6000
+_MOST_GROUPS = 20
+_CAUSE_IN_A_DIGEST = 160
+_COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+
+_TITLES = {  # of one, and after the number of several
+    AlertKind.TASK_RETRYING: ("Task will be retried", "tasks will be retried"),
+    AlertKind.TASK_FAILED: ("Task failed", "tasks failed"),
+    AlertKind.RUN_FAILED: ("Run failed", "runs failed"),
+    AlertKind.SLA_AT_RISK: ("SLA at risk", "SLAs at risk"),
+    AlertKind.SLA_MISSED: ("SLA missed", "SLAs missed"),
+    AlertKind.INCIDENT: ("Incident", "incidents"),
+    AlertKind.TEST: ("Test alert", "test alerts"),
+}
+
+
+class Notice(NamedTuple):
+    id: str
+    alerts: Sequence[Alert]  # of one kind, and several in a digest
+    title: str
+    body: str
+    blocker: str  # this and the tail are of the first alert
+    tail: str
+
+    @property
+    def text(self) -> str:
+        return f"{self.body}\n\n{self.tail}".rstrip()
+
+
+def notice(message_id: str, alerts: Sequence[Alert], blocker: str = "") -> Notice:
+    first, blocker = alerts[0], storable(blocker)
+    tail, about_tail = _tail(first)
+    parts = [first.cause, blocker, "\n".join(_facts(first)), about_tail]
+    if len(alerts) > 1:
+        parts = ["\n".join(_overview(alerts)), f"The first of them: {title([first])}", *parts]
+    return Notice(
+        message_id, alerts, title(alerts), "\n\n".join(filter(None, parts)), blocker, tail
+    )
+
+
+def title(alerts: Sequence[Alert]) -> str:
+    first, (one, several) = alerts[0], _TITLES[alerts[0].kind]
+    if len(alerts) == 1:
+        about = first.cause.partition(". ")[0] if first.incident else subject_of(first)
+        return f"{one}: {about}" if about else one
+    dags = {each.dag_id for each in alerts if each.dag_id}
+    where = f" in {len(dags):,} DAGs" if len(dags) > 1 else "".join(f" in {name}" for name in dags)
+    return f"{len(alerts):,} {several}{where}"
+
+
+def subject_of(alert: Alert) -> str:
+    name = alert.dag_id or ""
+    if alert.task_id and alert.kind is not AlertKind.RUN_FAILED:
+        name += f".{_instance(alert)}"
+    return f"{name} ({alert.run_id})" if alert.run_id else name
+
+
+def _instance(alert: Alert) -> str:
+    return f"{alert.task_id}{'' if alert.map_index == UNMAPPED else f'[{alert.map_index}]'}"
+
+
+def _facts(alert: Alert) -> Iterator[str]:
+    is_of_run = alert.kind is AlertKind.RUN_FAILED
+    tries = f"{alert.try_number} of {max(alert.max_tries + 1, alert.try_number)}"
+    facts = {
+        "DAG": alert.dag_id,
+        "Run": alert.run_id,
+        "Logical date": _moment(alert.logical_date),
+        "Failed task" if is_of_run else "Task": alert.task_id and _instance(alert),
+        "Try": alert.try_number and not is_of_run and tries,
+        "Deadline": _moment(alert.deadline),
+        "At": _moment(alert.at),
+        "More": _command(alert),
+    }
+    return (f"{name}: {value}" for name, value in facts.items() if value)
+
+
+def _command(alert: Alert) -> str | None:
+    if alert.incident:
+        return f"tradewind incidents show {alert.incident}"
+    if not (alert.dag_id and alert.run_id and alert.task_id and alert.try_number):
+        return None
+    words = ["tradewind", "tasks", "logs", alert.dag_id, alert.task_id, alert.run_id]
+    if alert.map_index != UNMAPPED:
+        words += ["--map-index", str(alert.map_index)]
+    return shlex.join([*words, "--try-number", str(alert.try_number)])
+
+
+def _overview(alerts: Sequence[Alert]) -> Iterator[str]:
+    """A line for each task, the rarest first: they are what a storm would hide."""
+    groups: dict[str, list[Alert]] = {}
+    for each in alerts:
+        task_id = None if each.kind is AlertKind.RUN_FAILED else each.task_id
+        groups.setdefault(".".join(filter(None, [each.dag_id, task_id])), []).append(each)
+    for name, group in sorted(groups.items(), key=lambda item: len(item[1]))[:_MOST_GROUPS]:
+        cause = storable(" ".join(group[0].cause.split()), _CAUSE_IN_A_DIGEST)
+        yield f"{name or 'Services'} ({len(group):,}): {cause}"
+    if len(groups) > _MOST_GROUPS:
+        yield f"And {len(groups) - _MOST_GROUPS:,} more."
+    yield f"All of them: tradewind alerts list --kind {alerts[0].kind} --limit 0"
+
+
+def _tail(alert: Alert) -> tuple[str, str]:
+    """With the line that introduces it, or says why there is none."""
+    if not (lines := settings.ALERT_LOG_LINES.get()):
+        return "", ""
+    if alert.stacks.strip():
+        return "\n".join(alert.stacks.splitlines()[-lines:])[-_TAIL_BYTES:], "Its last words:"
+    if not (alert.dag_id and alert.run_id and alert.task_id and alert.try_number):
+        return "", ""
+    path = paths.of_try(
+        alert.dag_id, alert.run_id, alert.task_id, alert.map_index, alert.try_number
+    )
+    try:
+        tail = storable(_COLOURS.sub("", reader.tail(path, lines, _TAIL_BYTES)))
+    except OSError as error:
+        return "", f"The log cannot be read on {socket.gethostname()}: {error.strerror}: {path}"
+    return tail, "The end of the log:" if tail else "The log is empty."
+
+
+def _moment(at: datetime | None) -> str | None:
+    return f"{at.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC" if at else None

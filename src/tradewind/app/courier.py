@@ -1,0 +1,44 @@
+"""Starting a courier, in a fork of the watchdog. It ends when its channel has nothing due."""
+
+import logging
+import os
+import signal
+import sys
+
+from setproctitle import setproctitle
+
+from tradewind.alerts.courier import Courier
+from tradewind.logs.unblocking import log_without_waiting
+from tradewind.model.alerts import Channel
+from tradewind.model.errors import TradewindError
+from tradewind.store import incidents as stored_incidents
+from tradewind.store.schema import open_database
+from tradewind.watchdog import incidents
+
+log = logging.getLogger(__name__)
+
+
+def start(channel: Channel) -> None:
+    if sys.platform != "linux":  # where system libraries may not be used in a fork
+        os.execv(sys.executable, [sys.executable, "-P", "-m", __name__, channel])
+    _run(channel)
+
+
+def _run(channel: Channel) -> None:
+    setproctitle(f"tradewind courier ({channel})")
+    log_without_waiting("courier")
+    try:
+        database = open_database()
+        courier = Courier(database, channel)
+        signal.signal(signal.SIGTERM, lambda *_: courier.stop())
+        if pending := incidents.pending():
+            database.transact(lambda connection: stored_incidents.add(connection, pending))
+            for incident in pending:
+                incidents.forget(incident)
+        courier.run()
+    except TradewindError as error:
+        log.error("Alerts are waiting. %s", error)
+
+
+if __name__ == "__main__":
+    _run(Channel(sys.argv[1]))
