@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from tradewind.core.limits import UNLIMITED, Needs
-from tradewind.core.world import Backfill, Dag, Gates, Run, World
-from tradewind.model.backfills import BackfillState
+from tradewind.core.world import Dag, Gates, Run, World
+from tradewind.model.backfills import BackfillRecord, BackfillState
+from tradewind.model.records import DagRecord
 from tradewind.model.states import RunState
 
 
@@ -44,13 +45,12 @@ def resize(world: World, dag: Dag) -> None:
         is_paused = backfill.record.state is BackfillState.PAUSED
         most = 0 if is_paused else backfill.record.max_active_runs
         world.queued.resize(backfill.active_runs, most)
-        _set_gates(world, dag, backfill.gates, pause_holds(dag, backfill))
+        _set_gates(world, dag, backfill.gates, pause_holds(dag.record, backfill.record))
 
 
-def pause_holds(dag: Dag, backfill: Backfill) -> bool:
+def pause_holds(dag: DagRecord, backfill: BackfillRecord) -> bool:
     """The later order wins, so that a DAG can be paused and then backfilled."""
-    since = dag.record.paused_at
-    return dag.record.is_paused and since is not None and since > backfill.record.created_at
+    return dag.is_paused and dag.paused_at is not None and dag.paused_at > backfill.created_at
 
 
 def find_cycle(dag: Dag) -> tuple[Run, Run] | None:

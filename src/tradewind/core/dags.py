@@ -39,7 +39,9 @@ def on_loaded(world: World, event: DagLoaded) -> None:
 def set_paused(world: World, dag: Dag, paused: bool, by: str, *, drains: bool = False) -> None:
     record, drains = dag.record, paused and drains
     # Pausing a paused DAG holds the backfills that have been ordered since.
-    holds_more = paused and not all(admission.pause_holds(dag, b) for b in dag.backfills.values())
+    holds_more = paused and not all(
+        admission.pause_holds(record, b.record) for b in dag.backfills.values()
+    )
     if (record.is_paused, record.drains) != (paused, drains) or holds_more:
         record.is_paused, record.drains, record.next_run_after = paused, drains, None
         record.paused_by, record.paused_at = (by, world.now) if paused else (None, None)

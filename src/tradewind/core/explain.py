@@ -9,6 +9,8 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Protocol
 
+from msgspec.structs import replace
+
 from tradewind.core import admission, attempts, dags, loading, past, slots, tasks
 from tradewind.core.causes import Cause, Full, NotYet, Outlook, Past, RunIsQueued, Upstreams
 from tradewind.core.graph import Node
@@ -76,15 +78,41 @@ class Inquiry:
         self._count_slots(run.dag_id)
         return list(self._full(slots.to_run(self._world, task)))
 
+    def awaits_upstreams(self, run: RunRecord, key: TaskKey) -> bool:
+        """As `of_task` would say, without the cost of naming them."""
+        self._load(run)
+        task = self._world.find_task(key)
+        return bool(task and not task.record.state and tasks.next_step(task) is tasks.Step.WAIT)
+
+    def if_cleared(self, run: RunRecord, key: TaskKey) -> tuple[bool, Past | None]:
+        """Whether its upstreams, and what of its past, would keep a task from running again.
+
+        The inquiry is of no further use after this.
+        """
+        self._dag(run.dag_id)
+        loaded = self._source.run(run.id)
+        records = [
+            TaskRecord(run=t.run, task_id=t.task_id, map_index=t.map_index) if t.key == key else t
+            for t in loaded.tasks
+        ]
+        loading.load(self._world, replace(run, reason=None, scope=()), records)
+        if not (task := self._world.find_task(key)):
+            return False, None
+        return tasks.next_step(task) is not tasks.Step.TRY, self._of_past(task)
+
     def _of_dependencies(self, task: Task) -> list[Cause]:
         step = tasks.next_step(task)
         if step is tasks.Step.WAIT:
             return [Upstreams(_unfinished_upstreams(task))]
-        if tasks.heeds_past(task, step) and past.has_past(task.stage):
+        held = self._of_past(task) if tasks.heeds_past(task, step) else None
+        return [held] if held else []
+
+    def _of_past(self, task: Task) -> Past | None:
+        if past.has_past(task.stage):
             found = self._source.past(past.question(task.stage))
             if found.previous and (names := past.blockers(task.stage, found)):
-                return [Past(found.previous, {n: found.states.get(n, set()) for n in names})]
-        return []
+                return Past(found.previous, {n: found.states.get(n, set()) for n in names})
+        return None
 
     def _full(self, needs: Needs) -> list[Full]:
         return [
