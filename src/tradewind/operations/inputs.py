@@ -4,7 +4,7 @@ import getpass
 import json
 import re
 from collections import Counter
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -15,24 +15,13 @@ from tradewind.model.text import storable
 LARGEST_FILE = 64 * 2**20
 
 
-def moment(text: str) -> datetime:
-    """A time in UTC. One that names no zone is in the default zone."""
-    import pendulum
+def moment(text: str, zone: str | None = None) -> datetime:
+    """A time in UTC. One that names no zone is in `zone`, or else in the default zone."""
+    from tradewind.operations import dates
+    from tradewind.sdk.timezone import default_timezone
+    from tradewind.timetables.zones import zone_named
 
-    from tradewind.sdk.timezone import default_timezone, plain_utc
-
-    try:
-        parsed = pendulum.parse(text.strip().upper(), tz=default_timezone(), exact=True)
-        if isinstance(parsed, pendulum.Date) and not isinstance(parsed, datetime):
-            parsed = pendulum.datetime(*parsed.timetuple()[:3], tz=default_timezone())
-        if isinstance(parsed, datetime):
-            return plain_utc(parsed)
-    except (ValueError, OverflowError, TypeError):
-        pass
-    raise TradewindError(
-        f"{storable(text, 60)!r} is not a date that can be read in only one way. Write it as "
-        "2026-04-09, or 2026-04-09T02:00:00+00:00."
-    )
+    return dates.read(text, zone_named(zone) if zone else default_timezone(), datetime.now(UTC))
 
 
 def json_object(text: str | bytes, what: str) -> dict[str, Any]:

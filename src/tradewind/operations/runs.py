@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from tradewind.model.records import UNMAPPED, AttemptRecord, RunRecord, TaskReco
 from tradewind.model.states import FINISHED_STATES, AttemptKind, RunState
 from tradewind.model.text import storable
 from tradewind.operations import dags, inputs
+from tradewind.operations.dates import NotADate
 from tradewind.store import attempts, runs
 from tradewind.store.database import Database
 
@@ -42,12 +42,14 @@ def listed(
 
 
 def look_up(database: Database, dag_id: str, id_or_date: str) -> RunRecord | None:
+    """Refuses what is no run's id, and is a date that cannot be read in just one way."""
     with database.read() as connection:
         if run := runs.named(connection, storable(dag_id), storable(id_or_date.strip())):
             return run
-        with suppress(TradewindError):
+        try:
             return runs.dated(connection, storable(dag_id), inputs.moment(id_or_date))
-    return None
+        except NotADate:
+            return None
 
 
 def find(database: Database, dag_id: str, id_or_date: str) -> RunRecord:
