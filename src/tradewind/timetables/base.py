@@ -49,6 +49,10 @@ class Timetable(ABC):
         """The data interval of a run that is triggered at `run_after`."""
         return Interval(run_after, run_after)
 
+    def interval_from(self, logical_date: datetime) -> Interval:
+        """The data interval of a scheduled run of which only the logical date is known."""
+        return Interval(logical_date, logical_date)
+
     def previous_tick(self, moment: datetime) -> datetime | None:
         """The schedule's last moment strictly before `moment`, if it has one."""
         return None

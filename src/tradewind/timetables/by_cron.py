@@ -49,6 +49,9 @@ class ByCronInterval(_ByCron):
     def manual_interval(self, run_after: datetime) -> Interval:
         return self._latest_finished(run_after) or Interval(run_after, run_after)
 
+    def interval_from(self, logical_date: datetime) -> Interval:
+        return Interval(logical_date, self._ticks.after(logical_date) or logical_date)
+
     def _next_run(
         self, last: Interval | None, restriction: Restriction, now: datetime
     ) -> RunTimes | None:
@@ -84,6 +87,13 @@ class ByCronTrigger(_ByCron):
 
     def manual_interval(self, run_after: datetime) -> Interval:
         return Interval(self._interval.before(run_after), run_after)
+
+    def interval_from(self, logical_date: datetime) -> Interval:
+        end = self._interval.added_to(logical_date)
+        # A month before 31 March is 28 February, but a month after that is only 28 March.
+        if (tick := self._ticks.at_or_after(end)) and self._interval.before(tick) == logical_date:
+            end = tick
+        return Interval(logical_date, end)
 
     def _next_run(
         self, last: Interval | None, restriction: Restriction, now: datetime

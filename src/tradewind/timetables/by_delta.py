@@ -43,6 +43,9 @@ class ByDeltaInterval(_ByDelta):
     def manual_interval(self, run_after: datetime) -> Interval:
         return Interval(self._step.before(run_after), run_after)
 
+    def interval_from(self, logical_date: datetime) -> Interval:
+        return Interval(logical_date, self._step.after(logical_date))
+
     def _next_run(
         self, last: Interval | None, restriction: Restriction, now: datetime
     ) -> RunTimes | None:
@@ -77,6 +80,9 @@ class ByDeltaTrigger(_ByDelta):
 
     def manual_interval(self, run_after: datetime) -> Interval:
         return Interval(self._interval.before(run_after), run_after)
+
+    def interval_from(self, logical_date: datetime) -> Interval:
+        return Interval(logical_date, self._interval.added_to(logical_date))
 
     def _next_run(
         self, last: Interval | None, restriction: Restriction, now: datetime

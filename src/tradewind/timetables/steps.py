@@ -50,8 +50,14 @@ class Step:
     def __str__(self) -> str:
         return str(self._delta)
 
+    def added_to(self, moment: datetime) -> datetime:
+        try:
+            return moment + self._delta
+        except ValueError as error:  # which is how a relativedelta leaves the calendar
+            raise OverflowError(error) from None
+
     def after(self, moment: datetime) -> datetime:
-        following = moment + self._delta
+        following = self.added_to(moment)
         if following <= moment:
             raise InvalidSchedule(
                 f"The schedule {self} does not move time forward. "

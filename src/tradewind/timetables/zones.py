@@ -1,12 +1,14 @@
 """Turning the time on a zone's wall clock into instants, also where that clock is changed."""
 
 import re
+from bisect import bisect_left
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from tradewind.timetables.base import InvalidSchedule
 
-_DAY = timedelta(days=1)
+_DAY, _SECOND = timedelta(days=1), timedelta(seconds=1)
 _FIXED_OFFSET = re.compile(r"([+-])([01]\d|2[0-3]):([0-5]\d)")
 
 
@@ -42,6 +44,30 @@ def readings(moment: datetime, zone: tzinfo) -> set[datetime]:
     change = abs(_offset(moment + _DAY, zone) - _offset(moment - _DAY, zone))
     naive = moment.astimezone(UTC).replace(tzinfo=None)
     return {naive + _offset(near, zone) for near in (moment - change, moment + change)}
+
+
+def on_clock(moment: datetime, zone: tzinfo) -> datetime:
+    """In the zone, unless that would leave the years 1 to 9999."""
+    try:
+        return moment.astimezone(zone)
+    except OverflowError:
+        return moment
+
+
+def changes(zone: tzinfo, start: datetime, end: datetime) -> Iterator[datetime]:
+    """The instants after `start`, and up to `end`, at which the zone's clock is changed."""
+    day = start.replace(microsecond=0)
+    while day < end:
+        if _offset(day, zone) != _offset(day + _DAY, zone) and (at := _change(day, zone)) <= end:
+            yield at
+        day += _DAY
+
+
+def _change(day: datetime, zone: tzinfo) -> datetime:
+    def has_changed(seconds: int) -> bool:
+        return _offset(day + timedelta(seconds=seconds), zone) != _offset(day, zone)
+
+    return day + timedelta(seconds=bisect_left(range(_DAY // _SECOND), True, key=has_changed))
 
 
 def _offset(moment: datetime, zone: tzinfo) -> timedelta:
