@@ -12,12 +12,12 @@ from tradewind.model.errors import TradewindError
 
 
 def main() -> None:
-    from tradewind.cli import output
+    from tradewind.cli import output, spellings
     from tradewind.cli.root import app
 
     output.prepare()
     try:
-        app(prog_name="tradewind")
+        app(spellings.translate(sys.argv[1:]), prog_name="tradewind")
     except TradewindError as error:
         logging.getLogger(__name__).error("%s", error)
         sys.exit(1)
