@@ -59,7 +59,7 @@ SPELLINGS = {
         ),
     ),
     "show_dag": Spelling("dags show", (_SUBDIR, "-s --save=")),
-    "task_failed_deps": Spelling("tasks failed-deps", idle=(_SUBDIR,)),
+    "task_failed_deps": Spelling("tasks failed-deps", (_SUBDIR,)),
     "task_state": Spelling("tasks state", idle=(_SUBDIR,)),
     "test": Spelling(
         "tasks test", (_SUBDIR, "-dr --dry_run", "-tp --task_params=", "-pm --post_mortem")
