@@ -4,14 +4,16 @@ import logging
 import os
 import signal
 import sys
+from functools import partial
 
 from setproctitle import setproctitle
 
 from tradewind.alerts.courier import Courier
 from tradewind.logs.unblocking import log_without_waiting
-from tradewind.model.alerts import Channel
+from tradewind.model.alerts import Alert, Channel
 from tradewind.model.errors import TradewindError
 from tradewind.store import incidents as stored_incidents
+from tradewind.store.database import Database
 from tradewind.store.schema import open_database
 from tradewind.watchdog import incidents
 
@@ -29,7 +31,7 @@ def _run(channel: Channel) -> None:
     log_without_waiting("courier")
     try:
         database = open_database()
-        courier = Courier(database, channel)
+        courier = Courier(database, channel, explain=partial(_explain, database))
         signal.signal(signal.SIGTERM, lambda *_: courier.stop())
         if pending := incidents.pending():
             database.transact(lambda connection: stored_incidents.add(connection, pending))
@@ -38,6 +40,12 @@ def _run(channel: Channel) -> None:
         courier.run()
     except TradewindError as error:
         log.error("Alerts are waiting. %s", error)
+
+
+def _explain(database: Database, alert: Alert) -> str:
+    from tradewind.operations import why  # here, or it would weigh on every service
+
+    return why.of_alert(database, alert)
 
 
 if __name__ == "__main__":

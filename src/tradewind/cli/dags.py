@@ -8,8 +8,20 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tradewind.cli.common import Conf, DagId, Group, Output, Place, RunName, database
+from tradewind.cli.common import (
+    Conf,
+    DagId,
+    EndDate,
+    Group,
+    Output,
+    Place,
+    RunName,
+    StartDate,
+    database,
+    moment,
+)
 from tradewind.cli.output import Format, Row, say, show
+from tradewind.cli.spellings import SPELLINGS, translate
 from tradewind.model.errors import TradewindError, did_you_mean
 from tradewind.model.states import RunState
 
@@ -19,19 +31,16 @@ if TYPE_CHECKING:
     from tradewind.store.dags import StoredDag
     from tradewind.store.database import Database
 
-app = Group("List, trigger, pause and test DAGs.")
+app = Group("List, trigger, pause, backfill and test DAGs.")
 log = logging.getLogger(__name__)
-
-AsRegex = Annotated[bool, typer.Option("--treat-dag-id-as-regex", help="Take every match.")]
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before changing many DAGs.")]
 
 # The commands that `dag.cli()` offers, by where they look for the DAG.
 _IN_THE_FILE = "dags test", "tasks list", "tasks render", "tasks test"
 _IN_THE_DATABASE = (
     "dags list-callbacks", "dags list-runs", "dags pause", "dags state", "dags trigger",
     "dags unpause", "tasks logs", "tasks state", "tasks states-for-dag-run",
+    "dags backfill", "tasks clear", "tasks run", "tasks failed-deps",
 )  # fmt: skip
-_COMMANDS_OF_1_10 = {"list_tasks": "tasks list", "render": "tasks render", "test": "tasks test"}
 
 
 @app.command("list")
@@ -84,12 +93,8 @@ def list_runs(
     dag: Annotated[str | None, typer.Argument(help="By default, every DAG.")] = None,
     dag_id: Annotated[str | None, typer.Option("--dag-id", "-d", help="The same.")] = None,
     state: Annotated[RunState | None, typer.Option(case_sensitive=False)] = None,
-    start_date: Annotated[
-        str | None, typer.Option("--start-date", "-s", help="The earliest logical date.")
-    ] = None,
-    end_date: Annotated[
-        str | None, typer.Option("--end-date", "-e", help="The latest logical date.")
-    ] = None,
+    start_date: StartDate = None,
+    end_date: EndDate = None,
     no_backfill: Annotated[bool, typer.Option("--no-backfill", help="Omit backfills.")] = False,
     output: Output = Format.TABLE,
 ) -> None:
@@ -99,7 +104,7 @@ def list_runs(
     if dag and dag_id and dag != dag_id:
         raise TradewindError(f"Both {dag!r} and {dag_id!r} are named. Give one DAG.")
     found = runs.listed(
-        database(), dag or dag_id, state, (_moment(start_date), _moment(end_date)), no_backfill
+        database(), dag or dag_id, state, (moment(start_date), moment(end_date)), no_backfill
     )
     show([_run_row(run, output) for run in found], output)
 
@@ -144,7 +149,7 @@ def trigger(
         database(),
         dag_id,
         conf=inputs.json_object(conf, "--conf"),
-        logical_date=_moment(logical_date),
+        logical_date=moment(logical_date),
         run_id=run_id,
         whole_seconds=not keep_microseconds,
     )
@@ -152,22 +157,6 @@ def trigger(
     if output in (Format.JSON, Format.YAML):
         row = {**row, "dag_run_id": run.run_id, "conf": json.loads(run.conf)}
     show([row], output)
-
-
-@app.command()
-def pause(
-    dag_id: DagId, as_regex: AsRegex = False, yes: Yes = False, output: Output = Format.TABLE
-) -> None:
-    """Start no more runs or tasks. Tasks that are running go on."""
-    _set_paused(dag_id, True, as_regex, yes, output)
-
-
-@app.command()
-def unpause(
-    dag_id: DagId, as_regex: AsRegex = False, yes: Yes = False, output: Output = Format.TABLE
-) -> None:
-    """Let a DAG run."""
-    _set_paused(dag_id, False, as_regex, yes, output)
 
 
 @app.command()
@@ -198,7 +187,7 @@ def test(
     from tradewind.operations import configuration, folder, inputs, triggering
 
     given = inputs.json_object(conf, "--conf")
-    date = _moment(logical_date) or datetime.now(UTC)
+    date = moment(logical_date) or datetime.now(UTC)
     pattern = inputs.pattern(mark_success_pattern) if mark_success_pattern else None
     definition = folder.definition(db := database(), dag_id, place)
     for warning in configuration.of_extensions() + folder.broken_plugins(db):
@@ -221,7 +210,9 @@ def main_for(dag_id: str, path: str) -> None:
     from tradewind.cli import main
 
     words = sys.argv[1:]
-    words[:1] = _COMMANDS_OF_1_10.get(words[0], words[0]).split() if words else []
+    if words and words[0] in SPELLINGS:
+        words = translate([words[0], dag_id, *words[1:]])
+        words.remove(dag_id)
     command = " ".join(words[:2])
     if command not in _IN_THE_FILE + _IN_THE_DATABASE:
         choices = "\n  ".join(sorted(_IN_THE_FILE + _IN_THE_DATABASE))
@@ -230,24 +221,6 @@ def main_for(dag_id: str, path: str) -> None:
     place = ["--subdir", path] if command in _IN_THE_FILE else []
     sys.argv[1:] = [*words[:2], dag_id, *place, *words[2:]]
     main()
-
-
-def _set_paused(dag_id: str, paused: bool, as_regex: bool, yes: bool, output: Format) -> None:
-    from tradewind.operations import dags
-
-    db = database()
-    dag_ids = dags.matching(db, dag_id) if as_regex else [dags.find(db, dag_id).record.dag_id]
-    if as_regex and not yes:
-        verb = "Pause" if paused else "Unpause"
-        typer.confirm(f"{verb} {', '.join(dag_ids)}?", abort=True, err=True)
-    dags.set_paused(db, dag_ids, paused)
-    show([{"dag_id": each, "is_paused": paused} for each in dag_ids], output)
-
-
-def _moment(text: str | None) -> datetime | None:
-    from tradewind.operations import inputs
-
-    return None if text is None else inputs.moment(text)
 
 
 def _warn_of_dags(db: "Database") -> None:

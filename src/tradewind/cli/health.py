@@ -1,13 +1,12 @@
 """`tradewind health`, `tradewind incidents ...` and `tradewind jobs check`."""
 
-import json
 import socket
 from typing import Annotated
 
 import typer
 
 from tradewind.cli.common import Group, Output, database
-from tradewind.cli.output import Format, show
+from tradewind.cli.output import Format, show, show_whole
 
 incidents = Group("See when a service died or hung, and where.")
 jobs = Group("Check for services, as Airflow's probes do.")
@@ -17,15 +16,11 @@ _COLUMNS = "name", "status", "role", "host", "pid", "restarts"
 
 def health(output: Output = Format.TABLE) -> None:
     """Say whether work can flow, and exit with 1 if it cannot."""
-    import msgspec
-
     from tradewind.operations.health import assess
 
     found = assess()
-    if output is Format.JSON:
-        print(json.dumps(msgspec.to_builtins(found)))
-    elif output is Format.YAML:
-        print(msgspec.yaml.encode(found).decode(), end="")
+    if output in (Format.JSON, Format.YAML):
+        show_whole(found, output)
     else:
         lines = {
             "healthy": ["Healthy: work flows."],

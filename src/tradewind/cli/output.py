@@ -53,6 +53,21 @@ def show(rows: Sequence[Row], format: Format) -> None:
         _tabulate(data, is_plain=format is Format.PLAIN)
 
 
+def show_whole(data: object, format: Format) -> None:
+    """As JSON or YAML, with its nesting and its types."""
+    import msgspec
+
+    if format is Format.JSON:
+        print(json.dumps(msgspec.to_builtins(data)))
+    else:
+        print(msgspec.yaml.encode(data).decode(), end="")
+
+
+def printable(text: str, kept: str = "\n") -> str:
+    """Nobody's text may move the cursor."""
+    return "".join(c if c.isprintable() or c in kept else ascii(c)[1:-1] for c in text)
+
+
 def export(content: Mapping[str, object], path: Path, what: str) -> None:
     text = json.dumps(content, indent=4, sort_keys=False)
     if str(path) == "-":
@@ -95,6 +110,4 @@ def _cell(value: object, is_plain: bool) -> str:
     if isinstance(value, list):
         value = ",".join(map(str, value))
     text = json.dumps(value) if isinstance(value, dict) else str(value or "")
-    # Nobody's text may move the cursor or, in plain rows, start a new line.
-    kept = "" if is_plain else "\n"
-    return "".join(c if c.isprintable() or c in kept else ascii(c)[1:-1] for c in text)
+    return printable(text, kept="" if is_plain else "\n")

@@ -7,36 +7,46 @@ import typer
 from tradewind.cli import (
     alerts,
     assets,
+    backfills,
     config,
     dags,
     health,
+    pausing,
     pools,
     prompts,
+    repairs,
     schedules,
     tasks,
     variables,
+    why,
 )
 from tradewind.cli.common import Group
 from tradewind.cli.output import say
 
-app = Group("Run Apache Airflow DAGs unchanged, many times faster.")
+app = Group("Run Apache Airflow DAGs unchanged, many times faster.", completes=True)
 db = Group("Set up the database.")
 for name, group in {
     "dags": dags.app,
     "tasks": tasks.app,
+    "backfill": backfills.app,
     "assets": assets.app,
     "prompts": prompts.app,
     "pools": pools.app,
     "variables": variables.app,
     "config": config.app,
     "alerts": alerts.app,
+    "audit": why.audit,
     "incidents": health.incidents,
     "jobs": health.jobs,
     "db": db,
 }.items():
     app.add_typer(group, name=name)
 app.command()(health.health)
-dags.app.registered_commands += schedules.app.registered_commands
+app.command()(why.why)
+tasks.app.command()(why.failed_deps)
+tasks.app.registered_commands += repairs.of_tasks.registered_commands
+for part in (schedules.app, pausing.of_dags, backfills.of_dags, repairs.of_dags):
+    dags.app.registered_commands += part.registered_commands
 
 
 def _port(default: int) -> Any:

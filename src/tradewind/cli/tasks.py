@@ -13,7 +13,7 @@ from tradewind.cli.output import Format, say, show
 if TYPE_CHECKING:
     from tradewind.app.single_task import SingleTask
 
-app = Group("Look at tasks and their logs, and try one out.")
+app = Group("Look at tasks and their logs, try one out, and repair them.")
 
 UNMAPPED = -1
 

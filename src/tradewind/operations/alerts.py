@@ -13,6 +13,7 @@ from tradewind.alerts import wording
 from tradewind.alerts.channels import sender_of
 from tradewind.model.alerts import Alert, AlertKind, Channel, Delivery, DeliveryState
 from tradewind.model.errors import TradewindError
+from tradewind.operations import audit
 from tradewind.store import alerts
 from tradewind.store.database import Database
 
@@ -68,12 +69,12 @@ def retry(database: Database, alert_ids: Sequence[int]) -> int:
             raise TradewindError(
                 f"Alert {each.id} is {each.state}. Only one that was given up can be sent again."
             )
-    return database.transact(lambda connection: alerts.revive(connection, chosen))
+    return database.transact(lambda connection: _revive(connection, chosen))
 
 
 def retry_failed(database: Database) -> int:
     def revive(connection: Connection) -> int:
-        return alerts.revive(connection, alerts.listed(connection, state=DeliveryState.FAILED))
+        return _revive(connection, alerts.listed(connection, state=DeliveryState.FAILED))
 
     return database.transact(revive)
 
@@ -111,3 +112,9 @@ def _try(channel: Channel, alert: Alert) -> Trial:
     except TradewindError as error:
         return Trial(channel, DeliveryState.FAILED, str(error))
     return Trial(channel, DeliveryState.SENT, remark)
+
+
+def _revive(connection: Connection, chosen: Sequence[Delivery]) -> int:
+    if count := alerts.revive(connection, chosen):
+        audit.note(connection, "retry_alerts", ", ".join(str(each.id) for each in chosen))
+    return count

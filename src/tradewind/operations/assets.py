@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 from tradewind.model.assets import AssetEventRecord, AssetKey, AssetSpec, Emission, keys_of
 from tradewind.model.errors import TradewindError, did_you_mean
 from tradewind.model.events import AddAssetEvent
-from tradewind.operations import dags, folder
+from tradewind.operations import audit, dags, folder
 from tradewind.protocol.requests import FindAssetEvents
-from tradewind.scheduler import orders
 from tradewind.sdk.assets import extra_as_json
 from tradewind.store import assets
 from tradewind.store.database import Database
@@ -59,7 +58,7 @@ def emit(database: Database, name_or_uri: str, extra: dict[str, Any]) -> AssetSp
         emission = Emission(asset, extra_as_json(extra, "the event"))
     except ValueError as error:
         raise TradewindError(str(error)) from None
-    orders.send(database, AddAssetEvent(emission))
+    audit.order(database, AddAssetEvent(emission))
     return asset
 
 

@@ -1,17 +1,16 @@
-"""Listing, finding and pausing DAGs."""
+"""Listing and finding DAGs."""
 
 import logging
+from pathlib import Path
 
 import msgspec
 
 from tradewind.config import settings
 from tradewind.model.errors import TradewindError, did_you_mean
-from tradewind.model.events import SetPaused
 from tradewind.model.spec import DagSpec, TaskSpec
 from tradewind.model.states import Presence
 from tradewind.model.text import storable
 from tradewind.operations import folder, inputs
-from tradewind.scheduler import orders
 from tradewind.store import dags, runs
 from tradewind.store.dags import StoredDag
 from tradewind.store.database import Database
@@ -66,8 +65,13 @@ def matching(database: Database, pattern: str) -> list[str]:
     return found
 
 
-def set_paused(database: Database, dag_ids: list[str], paused: bool) -> None:
-    orders.send(database, *(SetPaused(dag_id, paused, inputs.user()) for dag_id in dag_ids))
+def check_place(dag: StoredDag, place: Path | None) -> None:
+    """For Airflow's `--subdir`, on a command that the scheduler carries out."""
+    if place and not Path(dag.spec.fileloc).resolve().is_relative_to(place.expanduser().resolve()):
+        raise TradewindError(
+            f"The scheduler has DAG {dag.spec.dag_id!r} from {dag.spec.fileloc}, which is not in "
+            f"{place}. Leave out --subdir, or try another file with `tradewind dags test`."
+        )
 
 
 def _get(database: Database, dag_id: str) -> StoredDag | None:

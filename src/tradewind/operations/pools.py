@@ -9,8 +9,7 @@ from tradewind.model.errors import TradewindError, did_you_mean
 from tradewind.model.events import DeletePool, SetPool
 from tradewind.model.records import Pool
 from tradewind.model.text import storable
-from tradewind.operations import inputs
-from tradewind.scheduler import orders
+from tradewind.operations import audit, inputs
 from tradewind.store import pools
 from tradewind.store.database import Database
 
@@ -46,12 +45,12 @@ def put(database: Database, *wanted: Pool) -> None:
                 f"{MOST_SLOTS}, or -1 for no limit."
             )
     clean = (msgspec.structs.replace(p, description=storable(p.description)) for p in wanted)
-    orders.send(database, *map(SetPool, clean))
+    audit.order(database, *map(SetPool, clean))
 
 
 def delete(database: Database, name: str) -> Pool:
     pool = find(database, name)
-    orders.send(database, DeletePool(name))
+    audit.order(database, DeletePool(name))
     return pool
 
 

@@ -13,8 +13,7 @@ from tradewind.model.events import CreateRun
 from tradewind.model.records import MAIN_SHARD, RunRecord
 from tradewind.model.schedule import Interval
 from tradewind.model.spec import DagSpec
-from tradewind.operations import dags
-from tradewind.scheduler import orders
+from tradewind.operations import audit, dags
 from tradewind.scheduler.shards import TrialShard, lease_of
 from tradewind.sdk.manual_runs import checked_run_id
 from tradewind.sdk.manual_runs import manual_run as manual_run
@@ -51,7 +50,7 @@ def trigger(
         warn_of_tasks_left_out(dag.spec, logical_date)
         database.transact(partial(_make_way, run=run, shard=TrialShard(dag.spec, logical_date)))
     takes_a_tick = logical_date and _is_still_to_be_scheduled(dag, logical_date, now)
-    orders.send(database, CreateRun(run))
+    audit.order(database, CreateRun(run))
     if takes_a_tick:
         log.warning(
             "The schedule has this logical date too, and will now pass over it. This run covers "

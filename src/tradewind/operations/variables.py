@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from tradewind.model.errors import TradewindError, did_you_mean
 from tradewind.model.text import storable
-from tradewind.operations import inputs
+from tradewind.operations import audit, inputs
 from tradewind.store import variables
 from tradewind.store.database import Database
 from tradewind.store.variables import Variable
@@ -37,13 +37,16 @@ def get(database: Database, key: str, default: str | None = None) -> str:
 
 
 def put(database: Database, key: str, text: str, description: str | None = None) -> None:
-    database.transact(
-        lambda connection: variables.put(connection, _variable(key, text, description))
-    )
+    database.transact(lambda connection: _put(connection, _variable(key, text, description)))
 
 
 def delete(database: Database, key: str) -> None:
-    if not database.transact(lambda connection: variables.delete(connection, storable(key))):
+    def remove(connection: Connection) -> bool:
+        if existed := variables.delete(connection, storable(key)):
+            audit.note(connection, "delete_variable", key)
+        return existed
+
+    if not database.transact(remove):
         raise _no_such_variable(database, key)
 
 
@@ -60,7 +63,7 @@ def import_file(database: Database, path: Path, if_exists: IfExists) -> int:
             )
         new = [each for each in wanted if if_exists == "overwrite" or each.key not in existing]
         for variable in new:
-            variables.put(connection, variable)
+            _put(connection, variable)
         return len(new)
 
     return database.transact(store)
@@ -69,6 +72,11 @@ def import_file(database: Database, path: Path, if_exists: IfExists) -> int:
 def export(database: Database) -> dict[str, Any]:
     with database.read() as connection:
         return {variable.key: _as_entry(variable) for variable in variables.every(connection)}
+
+
+def _put(connection: Connection, variable: Variable) -> None:
+    variables.put(connection, variable)
+    audit.note(connection, "set_variable", variable.key)
 
 
 def _as_entry(variable: Variable) -> Any:

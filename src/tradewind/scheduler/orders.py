@@ -3,9 +3,11 @@
 import logging
 import time
 import uuid
+from collections.abc import Callable
 from contextlib import suppress
 
 from msgspec.structs import replace
+from sqlalchemy import Connection
 
 from tradewind.model.errors import TradewindError
 from tradewind.model.events import AnyCommand, Verdict
@@ -15,7 +17,7 @@ from tradewind.scheduler.leadership import Leadership
 from tradewind.scheduler.shards import MainShard, lease_of
 from tradewind.scheduler.storage import Storage
 from tradewind.scheduler.term import Conduct
-from tradewind.store import inbox, leases, requests
+from tradewind.store import audit, inbox, leases, requests
 from tradewind.store.database import Conflict, Database
 from tradewind.store.hints import Hint
 
@@ -28,11 +30,17 @@ class Refused(TradewindError):
     pass
 
 
-def send(database: Database, *commands: AnyCommand) -> None:
+def send(
+    database: Database, *commands: AnyCommand, entry_for: Callable[[AnyCommand], audit.Entry]
+) -> None:
     """Return once the commands are obeyed. Raises `Refused` for the first that was not."""
     keyed = [replace(command, key=command.key or uuid.uuid4().hex) for command in commands]
-    letters = [(command, None) for command in keyed]
-    database.transact(lambda connection: inbox.post(connection, MAIN_SHARD, letters))
+
+    def post(connection: Connection) -> None:
+        audit.add(connection, [entry_for(command) for command in keyed])
+        inbox.post(connection, MAIN_SHARD, [(command, None) for command in keyed])
+
+    database.transact(post)
     Hint(database, "scheduler").send()
     replies = [_await_reply(database, command.key) for command in keyed]
     if refusal := next((reply.refusal for reply in replies if reply.refusal), None):

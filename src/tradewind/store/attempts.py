@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 from sqlalchemy import Connection
 
 from tradewind.model.events import AttemptEnded, AttemptStarted
-from tradewind.model.records import MAIN_SHARD, AttemptRecord, RunRecord, TaskKey
+from tradewind.model.records import MAIN_SHARD, AttemptRecord, RunRecord, TaskKey, TaskRecord
 from tradewind.model.report import Report
 from tradewind.model.states import AttemptKind, AttemptState, Outcome
 from tradewind.protocol.launch import Launch, Result
@@ -40,6 +40,7 @@ class Errands(NamedTuple):
 
 
 _RECORD = [attempt.c[name] for name in AttemptRecord.__struct_fields__]
+_OF_TRY = "run", "task_id", "map_index", "try_number"
 _IDS = sa.bindparam("ids", expanding=True, type_=sa.BigInteger)
 _INSERT_ATTEMPT, _INSERT_ERRAND = attempt.insert(), errand.insert()
 _ERRANDS = (
@@ -171,6 +172,22 @@ def of_run(connection: Connection, run_id: int, kind: AttemptKind) -> list[Attem
     return _find(connection, attempt.c.run == run_id, attempt.c.kind == kind)
 
 
+def of_try(connection: Connection, task: TaskRecord) -> list[AttemptRecord]:
+    """Those of its latest try, without callbacks."""
+    this = (attempt.c[name] == getattr(task, name) for name in _OF_TRY)
+    return _find(connection, *this, attempt.c.kind != AttemptKind.CALLBACK)
+
+
+def worker_of(connection: Connection, attempt_id: int) -> str | None:
+    found: str | None = connection.scalar(sa.select(attempt.c.worker).filter_by(id=attempt_id))
+    return found
+
+
+def handoff_of(connection: Connection, attempt_id: int) -> bytes | None:
+    found: bytes | None = connection.scalar(sa.select(attempt.c.handoff).filter_by(id=attempt_id))
+    return found
+
+
 def _find(connection: Connection, *conditions: sa.ColumnElement[bool]) -> list[AttemptRecord]:
     rows = connection.execute(sa.select(*_RECORD).where(*conditions).order_by(attempt.c.id))
     return [as_record(row, AttemptRecord) for row in rows]
@@ -215,10 +232,7 @@ def _launches(
 def _launch(
     connection: Connection, record: AttemptRecord, its_run: sa.Row[Any], now: datetime
 ) -> Launch:
-    handoff = None
-    if record.follows is not None:
-        earlier = sa.select(attempt.c.handoff).where(attempt.c.id == record.follows)
-        handoff = connection.scalar(earlier)
+    handoff = None if record.follows is None else handoff_of(connection, record.follows)
     return Launch(
         attempt=record.id,
         kind=record.kind,

@@ -11,6 +11,7 @@ from tradewind.core.questions import FindPast, PastFound, RunLoaded
 from tradewind.model.records import MAIN_SHARD, RunRecord, TaskRecord
 from tradewind.model.states import RunState, RunType, TaskState
 from tradewind.protocol.requests import FindRuns, FindStates, StateRow
+from tradewind.store.rows import as_records
 from tradewind.store.tables import as_record, run, task
 
 _UNFINISHED = run.c.state.in_([RunState.QUEUED, RunState.RUNNING])
@@ -26,6 +27,33 @@ class Unfinished(NamedTuple):
 def unfinished(connection: Connection) -> list[Unfinished]:
     query = sa.select(run.c.id, run.c.dag_id, run.c.shard).where(_UNFINISHED).order_by(run.c.id)
     return [Unfinished(*row) for row in connection.execute(query)]
+
+
+def under_way(connection: Connection, shard: str, dag_id: str) -> list[RunRecord]:
+    """Oldest first."""
+    query = _of_dag(dag_id).where(_UNFINISHED, run.c.shard == shard)
+    return _records(connection, query.order_by(*_NEWEST_FIRST))[::-1]
+
+
+def busy_tasks(connection: Connection) -> list[tuple[RunRecord, TaskRecord]]:
+    """The tasks of real runs that have an attempt."""
+    is_open = _UNFINISHED & (run.c.shard == MAIN_SHARD)
+    records = {each.id: each for each in _records(connection, sa.select(run).where(is_open))}
+    query = sa.select(task).join(run, run.c.id == task.c.run).where(is_open)
+    rows = connection.execute(query.where(task.c.attempt.is_not(None)))
+    return [(records[r.run], as_record(r, TaskRecord)) for r in rows if r.run in records]
+
+
+def dates_since(connection: Connection, dag_id: str, earliest: datetime) -> set[datetime]:
+    query = sa.select(run.c.logical_date).filter_by(dag_id=dag_id, shard=MAIN_SHARD)
+    return set(connection.scalars(query.where(run.c.logical_date >= earliest)))
+
+
+def earliest_date(connection: Connection, dag_id: str) -> datetime | None:
+    query = sa.select(run.c.logical_date).filter_by(dag_id=dag_id, shard=MAIN_SHARD)
+    dated = query.where(run.c.logical_date.is_not(None)).order_by(run.c.logical_date)
+    found: datetime | None = connection.scalar(dated.limit(1))
+    return found
 
 
 def load(connection: Connection, run_id: int) -> RunLoaded:
@@ -68,6 +96,7 @@ def listed(
     earliest: datetime | None = None,
     latest: datetime | None = None,
     without_backfills: bool = False,
+    without_tests: bool = False,
     limit: int | None = None,
 ) -> list[RunRecord]:
     """Real runs and test runs, newest first."""
@@ -78,6 +107,8 @@ def listed(
         query = query.where(run.c.logical_date >= earliest)
     if latest:
         query = query.where(run.c.logical_date <= latest)
+    if without_tests:
+        query = query.where(run.c.shard == MAIN_SHARD)
     if without_backfills:
         query = query.where(run.c.run_type != RunType.BACKFILL)
     return _records(connection, query.order_by(*_NEWEST_FIRST).limit(limit))
@@ -120,7 +151,7 @@ def tasks_of(
     query = sa.select(task).where(task.c.run == run_id).order_by(task.c.task_id, task.c.map_index)
     if task_ids is not None:
         query = query.where(task.c.task_id.in_(task_ids))
-    return [as_record(row, TaskRecord) for row in connection.execute(query)]
+    return as_records(connection.execute(query), TaskRecord)
 
 
 def clash(connection: Connection, shard: str, wanted: RunRecord) -> str | None:
@@ -155,4 +186,4 @@ def _of_dag(dag_id: str) -> sa.Select[Any]:
 
 
 def _records(connection: Connection, query: sa.Select[Any]) -> list[RunRecord]:
-    return [as_record(row, RunRecord) for row in connection.execute(query)]
+    return as_records(connection.execute(query), RunRecord)

@@ -1,0 +1,83 @@
+"""What a task is doing that has an attempt, or sleeps between two."""
+
+import json
+from datetime import datetime
+
+from tradewind.model.records import RunRecord, TaskRecord
+from tradewind.model.states import AttemptState, TaskState
+from tradewind.operations.why import services
+from tradewind.operations.why.case import Case
+from tradewind.operations.why.reason import Reason
+from tradewind.operations.why.words import command, index_flag, name_of, span
+from tradewind.protocol.handoff import Handoff
+from tradewind.store import attempts, prompts
+
+
+def of_busy(case: Case, run: RunRecord, task: TaskRecord, queue: str) -> Reason:
+    name = f"Task {name_of(task)}"
+    attempt = next(
+        (a for a in attempts.of_try(case.connection, task) if a.id == task.attempt), None
+    )
+    if task.stopping_as:
+        fate = "run again" if task.stopping_as is TaskState.RESTARTING else f"be {task.stopping_as}"
+        text = f"{name} is being stopped, and will then {fate}."
+        return Reason("stopping", text, because=services.of_worker(case, queue))
+    if not attempt or attempt.state is AttemptState.ENDED:
+        return Reason(
+            "starting", f"{name} has just ended an attempt, of which the scheduler is to hear."
+        )
+    if asked := next((p for p in prompts.still_open(case.connection) if p.task == task.key), None):
+        words = "prompts", "answer", run.dag_id, task.task_id, run.run_id, *index_flag(task)
+        cure = f"{command(*words)} --choose {'|'.join(asked.prompt.options)}"
+        text = f"{name} waits for a person to answer: {asked.prompt.subject}"
+        return Reason("prompt", text, cure, needs_person=True)
+    if task.state is TaskState.DEFERRED:
+        return _of_deferred(case, run, task)
+    if attempt.state is AttemptState.QUEUED:
+        waited = span(case.now - attempt.queued_at)
+        text = f"{name} has its slots, and has waited {waited} for a worker."
+        missing = services.of_worker(case, queue)
+        return Reason(
+            "queued", text, None if missing else "If this lasts: tradewind health", missing
+        )
+    worker = attempts.worker_of(case.connection, attempt.id)
+    host = next((e.description.host for e in case.services if e.description.worker == worker), None)
+    began = task.start_date or attempt.started_at or case.now
+    text = f"{name} has been running for {span(case.now - began)}{f' on {host}' if host else ''}."
+    inspect = command("tasks", "inspect", run.dag_id, task.task_id, run.run_id, *index_flag(task))
+    cure = f"To see what it waits for: {inspect}"
+    return Reason(
+        "running", text, cure, services.of_worker(case, queue), case.log_tail(run, task, 2)
+    )
+
+
+def of_sleeper(case: Case, run: RunRecord, task: TaskRecord, until: datetime) -> Reason:
+    name, when = f"Task {name_of(task)}", case.when(run.dag_id, until)
+    if task.state is TaskState.UP_FOR_RESCHEDULE:
+        text = f"{name} is waiting for something, and looks again at {when}."
+        return Reason("sensor", text, log_tail=_last_words(case, run, task))
+    text = f"{name} failed try {task.try_number}, and is retried at {when}. {task.error or ''}"
+    words = "tasks", "run", run.dag_id, task.task_id, run.run_id, *index_flag(task), "--force"
+    return Reason("retry_delay", text.rstrip(), f"To retry now: {command(*words)}")
+
+
+def _of_deferred(case: Case, run: RunRecord, task: TaskRecord) -> Reason:
+    stored = task.resumes and attempts.handoff_of(case.connection, task.resumes)
+    handoff = Handoff.decode(stored) if stored else Handoff(method_name="")
+    # Not its arguments, which may hold secrets. The log says what the task has cared to say.
+    trigger = handoff.trigger_class.rpartition(".")[2] or "trigger"
+    waited = span(case.now - (task.start_date or case.now))
+    text = f"Task {name_of(task)} has waited {waited} for its {trigger}, and holds no slot."
+    if handoff.deadline:
+        text += f" It gives up at {case.when(run.dag_id, handoff.deadline)}."
+    cure = None
+    if handoff.trigger_class.startswith("tradewind."):
+        arguments = json.loads(handoff.trigger_kwargs)
+        if other := arguments.get("external_dag_id") or arguments.get("dag_id"):
+            cure = f"Ask of the DAG that it waits for: {command('why', other)}"
+    return Reason("sensor", text, cure, services.of_triggerer(case), _last_words(case, run, task))
+
+
+def _last_words(case: Case, run: RunRecord, task: TaskRecord) -> list[str]:
+    own = [line for line in case.log_tail(run, task, 5) if "gives up its slot" not in line]
+    return own[-2:]

@@ -1,0 +1,99 @@
+"""What is read to answer one question: each thing once, and only when it is needed."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cache, cached_property
+
+from sqlalchemy import Connection
+
+from tradewind.core.explain import Inquiry
+from tradewind.core.graph import Graph
+from tradewind.core.questions import DagLoaded, FindPast, PastFound, RunLoaded
+from tradewind.logs import paths, reader
+from tradewind.model.records import MAIN_SHARD, RunRecord, TaskRecord
+from tradewind.model.spec import DagSpec
+from tradewind.operations.services import Service, is_up, of_entries
+from tradewind.operations.why.words import span
+from tradewind.scheduler.shards import MainShard
+from tradewind.scheduler.storage import Storage
+from tradewind.store import pools, runs, services
+from tradewind.store.database import Database
+from tradewind.timetables.zones import zone_named
+
+_TAIL_BYTES = 4000
+
+
+class Case:
+    def __init__(self, database: Database, connection: Connection) -> None:
+        self.database, self.connection, self.now = database, connection, datetime.now(UTC)
+        self.pools = {pool.name: pool for pool in pools.every(connection)}
+        self.stored = _Stored(connection)
+        limits = Storage(database, MainShard()).limits()
+        self.inquiry = Inquiry(self.stored, limits, self.pools.values(), self.now)
+        self.followed: set[int] = set()  # the runs on the way to the root, lest it go in circles
+        self.graph, self.instances = cache(self._graph), cache(self._instances)
+
+    def spec(self, dag_id: str) -> DagSpec:
+        return self.stored.dag(dag_id).spec
+
+    @cached_property
+    def services(self) -> list[services.Entry]:
+        return services.listed(self.connection)
+
+    def at_work(self, name: str) -> list[Service]:
+        return [each for each in of_entries(self.services) if each["name"] == name and is_up(each)]
+
+    def time(self, dag_id: str, moment: datetime) -> str:
+        """On the DAG's own clock."""
+        local = moment.astimezone(zone_named(self.spec(dag_id).timezone))
+        return f"{local:%F %T}".removesuffix(":00") + f" {local:%Z}"
+
+    def when(self, dag_id: str, moment: datetime) -> str:
+        away = span(abs(moment - self.now))
+        return (
+            f"{self.time(dag_id, moment)}, {f'in {away}' if moment > self.now else f'{away} ago'}"
+        )
+
+    def log_tail(self, run: RunRecord, task: TaskRecord, lines: int) -> list[str]:
+        path = paths.of_try(run.dag_id, run.run_id, task.task_id, task.map_index, task.try_number)
+        with suppress(OSError):  # it may be on another machine
+            return reader.tail(path, lines, _TAIL_BYTES).splitlines()
+        return []
+
+    def _graph(self, dag_id: str, scope: tuple[str, ...]) -> Graph:
+        return Graph(self.spec(dag_id), scope)
+
+    def _instances(self, run: int) -> dict[str, list[TaskRecord]]:
+        found: dict[str, list[TaskRecord]] = {}
+        for task in self.stored.run(run).tasks:
+            found.setdefault(task.task_id, []).append(task)
+        return found
+
+
+class _Stored:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._dags: dict[str, DagLoaded] = {}
+        self._runs: dict[int, RunLoaded] = {}
+        self._pasts: dict[FindPast, PastFound] = {}
+
+    def dag(self, dag_id: str) -> DagLoaded:
+        if dag_id not in self._dags:
+            self._dags[dag_id] = MainShard().dag(self._connection, dag_id)
+        return self._dags[dag_id]
+
+    def run(self, run: int) -> RunLoaded:
+        if run not in self._runs:
+            self._runs[run] = runs.load(self._connection, run)
+        return self._runs[run]
+
+    def past(self, question: FindPast) -> PastFound:
+        if question not in self._pasts:
+            self._pasts[question] = runs.past(self._connection, MAIN_SHARD, question)
+        return self._pasts[question]
+
+    def unfinished_runs(self, dag_id: str) -> list[RunRecord]:
+        return runs.under_way(self._connection, MAIN_SHARD, dag_id)
+
+    def busy_tasks(self) -> list[tuple[RunRecord, TaskRecord]]:
+        return runs.busy_tasks(self._connection)

@@ -1,0 +1,89 @@
+"""Why a date has no run."""
+
+from datetime import UTC, datetime, time, timedelta
+from typing import NamedTuple
+
+from tradewind.model.records import RunRecord
+from tradewind.model.schedule import Continuous, Never, Once
+from tradewind.model.states import Presence
+from tradewind.operations import calendar, inputs
+from tradewind.operations import runs as run_operations
+from tradewind.operations.dates import NotADate
+from tradewind.operations.why import limits, schedule
+from tradewind.operations.why.case import Case
+from tradewind.operations.why.reason import Reason
+from tradewind.operations.why.words import command
+from tradewind.store import dags, runs
+from tradewind.store.dags import StoredDag
+from tradewind.store.database import Database
+from tradewind.timetables.words import in_words
+from tradewind.timetables.zones import zone_named
+
+_SECONDS_IN_A_DAY = 25 * 3600
+
+
+class Dates(NamedTuple):
+    first: datetime
+    last: datetime
+
+
+def run_meant_by(database: Database, dag_id: str, id_or_date: str) -> RunRecord | Dates:
+    """A date without a time stands for that day on the DAG's clock, and for its last run."""
+    if run := run_operations.look_up(database, dag_id, id_or_date):
+        return run
+    with database.read() as connection:
+        stored = dags.get(connection, dag_id)
+    assert stored
+    try:
+        moment = inputs.moment(id_or_date, stored.spec.timezone)
+    except NotADate:
+        return run_operations.find(database, dag_id, id_or_date)
+    local = moment.astimezone(zone_named(stored.spec.timezone))
+    is_a_day = local.time() == time() and ":" not in id_or_date
+    last = (local + timedelta(days=1, microseconds=-1)).astimezone(UTC) if is_a_day else moment
+    with database.read() as connection:
+        found = runs.listed(connection, dag_id, earliest=moment, latest=last, limit=1)
+    return found[0] if found else Dates(moment, last)
+
+
+def of_date(case: Case, dag_id: str, first: datetime, last: datetime) -> list[Reason]:
+    dag = case.stored.dag(dag_id)
+    spec, record, date = dag.spec, dag.record, case.time(dag_id, first)
+    stored, ticks = StoredDag(record, spec, Presence.PRESENT), []
+    if not isinstance(spec.schedule, Never | Once | Continuous):
+        ticks = calendar.between(case.database, stored, first, last, _SECONDS_IN_A_DAY)
+    if not ticks:
+        text = f"There is no run for {date}, which is no date of its schedule."
+        text += f"\n{in_words(spec.schedule)}."
+        return [Reason("not_a_tick", text, f"See its dates: {command('dags', 'preview', dag_id)}")]
+    times, bounds = ticks[0], spec.restriction
+    start, name = (
+        times.interval.start,
+        f"There is no run for {case.time(dag_id, times.interval.start)}",
+    )
+    backfill = f"To run it: {schedule.backfill_command(dag_id, start, ticks[-1].interval.start)}"
+    if bounds.earliest and start < bounds.earliest:
+        text = f"{name}, which is before its start_date, {case.time(dag_id, bounds.earliest)}."
+        return [Reason("start_date", text, backfill)]
+    if bounds.latest and start > bounds.latest:
+        text = f"{name}, which is after its end_date, {case.time(dag_id, bounds.latest)}."
+        return [Reason("end_date", text, backfill)]
+    paused = [limits.of_pause(case, dag_id)] if record.is_paused else []
+    if times.run_after > case.now:
+        return [schedule.of_future(case, dag_id, times, is_next=False), *paused]
+    coming = case.inquiry.of_schedule(dag_id).next_run
+    has_passed = record.last_interval_start and record.last_interval_start >= start
+    if not has_passed and (bounds.catchup or not coming or coming.interval.start <= start):
+        because = paused or list(schedule.of_next_run(case, dag_id, follows=True))
+        return [Reason("run_due", f"{name} yet, though it is due.", because=because)]
+    if bounds.catchup:
+        text = (
+            f"{name}, though its schedule has passed that date. It was unpaused from the next "
+            "tick, or its schedule or start_date has been changed."
+        )
+        return [Reason("passed_over", text, backfill, needs_person=True)]
+    text = (
+        f"{name}, as catch-up is off. While that was the latest date, the DAG was paused, was not "
+        "there yet, had no scheduler or was at its max_active_runs."
+    )
+    return [Reason("catchup_off", text, backfill, needs_person=True)]
