@@ -141,7 +141,7 @@ def test_ranges_that_cannot_be_meant_are_refused_or_warned_of(here):
         *backfill, "d", "-s", "2999-01-01", "-e", "2999-02-01"
     )
     assert "has no schedule" in here.refusal(*backfill, "by_hand", *JANUARY)
-    assert "more than 50,000" in here.refusal(
+    assert "more than 20,000" in here.refusal(
         *backfill, "often", "-s", "2020-01-01", "-e", "2024-01-01"
     )
     assert "no backfill 7" in here.refusal("backfill", "pause", 7)

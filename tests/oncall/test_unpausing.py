@@ -46,3 +46,12 @@ def test_a_terminal_is_offered_the_next_tick(here):
     assert here.spawn("dags", "unpause", "d", stdin=terminal).wait() == 0
 
     assert "passing over" in here.rows("audit", "list")[0]["details"]
+
+
+@pytest.mark.parametrize("rules", [2, 3])
+def test_years_of_minutes_are_passed_over_without_being_counted(here, rules):
+    here.write(f"""
+        d = DAG("d", schedule="* * * * *", start_date=datetime(2015, 1, 1), catchup=True, airflow_rules={rules}, is_paused_upon_creation=True)
+    """)  # noqa: E501
+    assert "more than 10,000 runs" in here.call("dags", "unpause", "d", "--from-next-tick").stderr
+    assert here.rows("dags", "preview", "d")[0]["run_after"] > f"{datetime.now(UTC):%Y}"

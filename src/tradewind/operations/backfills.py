@@ -28,7 +28,7 @@ from tradewind.store import backfills, leases, runs
 from tradewind.store.dags import StoredDag
 from tradewind.store.database import Database
 
-MOST_DATES = 50_000
+MOST_DATES = 20_000
 USUAL_ACTIVE_RUNS = 10
 _RUNS_FOR_THE_PACE = 20
 

@@ -4,10 +4,12 @@ from datetime import UTC, datetime
 from itertools import islice, takewhile
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from tradewind.model.errors import TradewindError
 from tradewind.model.events import SetPaused
 from tradewind.model.records import MAIN_SHARD
-from tradewind.model.schedule import Interval, RunTimes
+from tradewind.model.schedule import CronInterval, CronTrigger, Interval, RunTimes
 from tradewind.model.states import RunState
 from tradewind.operations import audit, calendar, inputs
 from tradewind.store import runs
@@ -57,6 +59,12 @@ def backlog(database: Database, dag: StoredDag) -> Backlog:
 
 
 def _last_due(database: Database, dag: StoredDag) -> Interval | None:
+    if isinstance(dag.spec.schedule, CronInterval | CronTrigger):  # whose ticks need no counting
+        latest_only = replace(dag.spec.restriction, catchup=False)
+        if jumped := _due(
+            database, dag._replace(spec=replace(dag.spec, restriction=latest_only)), 2
+        ):
+            return jumped[-1].interval
     due = _due(database, dag, _MOST_PASSED_OVER + 1)
     if len(due) > _MOST_PASSED_OVER:
         raise TradewindError(

@@ -57,7 +57,7 @@ def of_sleeper(case: Case, run: RunRecord, task: TaskRecord, until: datetime) ->
         text = f"{name} is waiting for something, and looks again at {when}."
         return Reason("sensor", text, log_tail=_last_words(case, run, task))
     text = f"{name} failed try {task.try_number}, and is retried at {when}. {task.error or ''}"
-    words = "tasks", "run", run.dag_id, task.task_id, run.run_id, *index_flag(task), "--force"
+    words = "tasks", "run", run.dag_id, task.task_id, run.run_id, *index_flag(task)
     return Reason("retry_delay", text.rstrip(), f"To retry now: {command(*words)}")
 
 

@@ -31,6 +31,8 @@ class Case:
         limits = Storage(database, MainShard()).limits()
         self.inquiry = Inquiry(self.stored, limits, self.pools.values(), self.now)
         self.followed: set[int] = set()  # the runs on the way to the root, lest it go in circles
+        self.told: set[int] = set()  # the runs that the answer has explained
+        self.tasks_told = 0
         self.graph, self.instances = cache(self._graph), cache(self._instances)
 
     def spec(self, dag_id: str) -> DagSpec:

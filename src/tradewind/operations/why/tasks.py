@@ -17,6 +17,7 @@ from tradewind.store import runs
 from tradewind.store.database import Database
 
 MOST_SHOWN = 5
+_MOST_IN_AN_ANSWER = 40  # or it could branch at every run of a long past
 _GOOD = TaskState.SUCCESS, TaskState.SKIPPED
 
 
@@ -75,16 +76,19 @@ def in_groups(case: Case, run: RunRecord, tasks: list[TaskRecord]) -> list[Reaso
     for task in sorted(tasks, key=lambda task: task.start_date or case.now):
         alike = _straits(case, run, task) if len(tasks) > MOST_SHOWN else task.key
         groups.setdefault(alike, []).append(task)
-    reasons, shown = [], list(groups.values())[:MOST_SHOWN]
-    for first, *others in shown:
+    reasons: list[Reason] = []
+    pending = deque(groups.values())
+    while pending and len(reasons) < MOST_SHOWN and case.tasks_told < _MOST_IN_AN_ANSWER:
+        first, *others = pending.popleft()
+        case.tasks_told += 1
         reasons.append(reason := of_task(case, run, first))
         if others:
             line, _, rest = reason.text.partition("\n")
             reason.text = (
                 f"{line} Likewise {some([name_of(t) for t in others], 3)}.\n{rest}".rstrip()
             )
-    if untold := [name_of(task) for group in list(groups.values())[MOST_SHOWN:] for task in group]:
-        reasons.append(Reason("more", f"For {some(untold)}, ask by name."))
+    if untold := [name_of(task) for group in pending for task in group]:
+        reasons.append(Reason("more", f"For {some(untold)} in run {run.run_id}, ask by name."))
     return reasons
 
 
@@ -198,7 +202,7 @@ def of_holders(
             "has nothing else to do."
         )
         return [Reason("cycle", text)]
-    return [of_run_under_way(case, oldest)]
+    return [] if oldest.id in case.told else [of_run_under_way(case, oldest)]
 
 
 def of_run_under_way(case: Case, run: RunRecord) -> Reason:
@@ -220,6 +224,7 @@ def of_run_under_way(case: Case, run: RunRecord) -> Reason:
             "run_under_way", text, because=in_groups(case, run, begun or unfinished[:1])
         )
     case.followed.discard(run.id)
+    case.told.add(run.id)
     reason.dag_id, reason.run_id = run.dag_id, run.run_id
     return reason
 
