@@ -53,7 +53,7 @@ class Watched(Sim):
         for run in self.store.unfinished_runs():
             # One for each run, as a person would ask: the others are then only partly loaded.
             pools = self.store.pools.values()
-            inquiry = Inquiry(Stored(self.store), self._settings, pools, self.now)
+            inquiry = Inquiry(run.dag_id, Stored(self.store), self._settings, pools, self.now)
             if run.state is RunState.QUEUED and not run.reason:
                 yield run.id, inquiry.of_run(run)
             for key, task in self.store.tasks[run.id].items():

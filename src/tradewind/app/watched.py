@@ -68,6 +68,7 @@ def _run(keepers: Sequence[Keeper], probes: Probes) -> None:
     log.info("Database:  %s", Database())
     log.info("Health:    %s/health", probes.url)
     gc.collect()
+    gc.set_threshold(2000)  # a command collects rarely, but services must not hoard
     watch(keepers, probes, Couriers(courier.start))
 
 

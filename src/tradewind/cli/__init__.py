@@ -4,20 +4,28 @@ Commands import what they need when they run, so that none pays for the others. 
 stdout; warnings and errors go to stderr.
 """
 
+import atexit
+import gc
 import logging
 import os
 import sys
 
 from tradewind.model.errors import TradewindError
 
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
+
 
 def main() -> None:
-    from tradewind.cli import output, spellings
-    from tradewind.cli.root import app
+    # Most of a short command's time goes to imports, and a fifth of that to collecting nothing.
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+
+    from tradewind.cli import output, root, spellings
 
     output.prepare()
     try:
-        app(spellings.translate(sys.argv[1:]), prog_name="tradewind")
+        words = spellings.translate(sys.argv[1:])
+        root.app_for(words)(words, prog_name="tradewind")
     except TradewindError as error:
         logging.getLogger(__name__).error("%s", error)
         sys.exit(1)

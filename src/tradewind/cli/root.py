@@ -49,6 +49,17 @@ for part in (schedules.app, pausing.of_dags, backfills.of_dags, repairs.of_dags)
     dags.app.registered_commands += part.registered_commands
 
 
+def app_for(words: list[str]) -> typer.Typer:
+    """Without the groups that are not called on, as Typer builds every command at each start."""
+    commands = {
+        (each.name or getattr(each.callback, "__name__", "")) for each in app.registered_commands
+    }
+    called = [group for group in app.registered_groups if [group.name] == words[:1]]
+    if called or (words and words[0] in commands):
+        app.registered_groups = called
+    return app
+
+
 def _port(default: int) -> Any:
     return typer.Option("--port", "-p", min=0, max=65535, help=f"For probes. [default: {default}]")
 

@@ -1,7 +1,7 @@
 """Why a run or a task does not start, by the very predicates that would start it.
 
-An inquiry builds a world of its own from the stored records, and only of what the question needs:
-one run whole, and of the others no more than the slots that they hold.
+An inquiry is about one DAG. It builds a world of its own from the stored records: whole only for
+the runs that are asked about, and of the others no more than the slots that they hold.
 """
 
 import itertools
@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from tradewind.core import admission, attempts, dags, loading, past, slots, tasks
 from tradewind.core.causes import Cause, Full, NotYet, Outlook, Past, RunIsQueued, Upstreams
-from tradewind.core.graph import Node
+from tradewind.core.graph import Graph, Node
 from tradewind.core.limits import Limit, Needs
 from tradewind.core.machine import new_world
 from tradewind.core.questions import DagLoaded, FindPast, PastFound, RunLoaded
@@ -40,23 +40,28 @@ class Source(Protocol):
 
 class Inquiry:
     def __init__(
-        self, source: Source, settings: Settings, pools: Iterable[Pool], now: datetime
+        self, dag_id: str, source: Source, settings: Settings, pools: Iterable[Pool], now: datetime
     ) -> None:
         self._source = source
         self._world = new_world(settings, pools, itertools.count(), now)
         self._whole: set[int] = set()
-        self._counted: set[str] = set()  # the DAGs whose busy tasks are all in the world
+        self._has_counted = False
         self._holders: dict[Limit, list[_Holder]] = {}
+        self._dag = self._add(source.dag(dag_id), source.unfinished_runs(dag_id))
 
-    def of_schedule(self, dag_id: str) -> Outlook:
-        dag = self._dag(dag_id)
+    @property
+    def graph(self) -> Graph:
+        return self._dag.graph
+
+    def of_schedule(self) -> Outlook:
+        dag = self._dag
         times = dags.next_run(self._world, dag)
         own = [run.record for run in dag.runs.values() if not run.backfill]
         return Outlook(times, dag.record.error, [] if dags.has_room(dag) else own)
 
     def of_run(self, record: RunRecord) -> list[Cause]:
         """Empty if it is not queued, or if a scheduler would start it now."""
-        run = self._dag(record.dag_id).runs.get(record.id)
+        run = self._dag.runs.get(record.id)
         if not run or run.record.state is not RunState.QUEUED or run.record.reason:
             return []
         early = [NotYet(record.run_after)] if record.run_after > self._world.now else []
@@ -75,7 +80,7 @@ class Inquiry:
             return [RunIsQueued()]
         if record.state is None:
             return self._of_dependencies(task)
-        self._count_slots(run.dag_id)
+        self._count_slots()
         return list(self._full(slots.to_run(self._world, task)))
 
     def awaits_upstreams(self, run: RunRecord, key: TaskKey) -> bool:
@@ -89,7 +94,6 @@ class Inquiry:
 
         The inquiry is of no further use after this.
         """
-        self._dag(run.dag_id)
         loaded = self._source.run(run.id)
         records = [
             TaskRecord(run=t.run, task_id=t.task_id, map_index=t.map_index) if t.key == key else t
@@ -130,30 +134,45 @@ class Inquiry:
             ]
         return self._holders[limit]
 
-    def _dag(self, dag_id: str) -> Dag:
-        if dag_id not in self._world.dags:
-            dags.on_loaded(self._world, self._source.dag(dag_id))
-            for record in self._source.unfinished_runs(dag_id):
-                loading.enter(self._world, record)
-        return self._world.dags[dag_id]
+    def _add(self, loaded: DagLoaded, runs: Iterable[RunRecord]) -> Dag:
+        dags.on_loaded(self._world, loaded)
+        for record in runs:
+            loading.enter(self._world, record)
+        return self._world.dags[loaded.spec.dag_id]
 
     def _load(self, run: RunRecord) -> None:
-        if run.id not in self._whole and run.id in self._dag(run.dag_id).runs:
+        if run.id not in self._whole and run.id in self._dag.runs:
             self._whole.add(run.id)
             loaded = self._source.run(run.id)
             loading.load(self._world, loaded.record, loaded.tasks)
 
-    def _count_slots(self, dag_id: str) -> None:
-        if dag_id in self._counted:
+    def _count_slots(self) -> None:
+        if self._has_counted:
             return
-        self._counted.add(dag_id)
-        # Thousands of sensors may be deferred, and hold nothing that other DAGs could want.
+        self._has_counted = True
+        # Thousands of sensors may be deferred, and hold nothing that another DAG could want.
         pools_count_them = any(pool.include_deferred for pool in self._world.pools.values())
-        for record, task in self._source.busy_tasks():
-            matters = pools_count_them or task.state is not TaskState.DEFERRED
-            is_new = task.attempt not in self._world.attempts and record.id not in self._whole
-            if is_new and (matters or record.dag_id == dag_id):
-                self._adopt(self._dag(record.dag_id).runs.get(record.id), task)
+        others: dict[str, list[tuple[RunRecord, TaskRecord]]] = {}
+        for run, task in self._source.busy_tasks():
+            if run.dag_id != self._dag.spec.dag_id:
+                if pools_count_them or task.state is not TaskState.DEFERRED:
+                    others.setdefault(run.dag_id, []).append((run, task))
+            elif run.id not in self._whole:
+                self._adopt(self._dag.runs.get(run.id), task)
+        for dag_id, busy in others.items():
+            self._add_bystander(self._source.dag(dag_id), busy)
+
+    def _add_bystander(self, loaded: DagLoaded, busy: list[tuple[RunRecord, TaskRecord]]) -> None:
+        names = {task.task_id for _, task in busy}
+        needs = tuple(
+            TaskSpec(task_id=task.task_id, pool=task.pool, pool_slots=task.pool_slots)
+            for task in loaded.spec.tasks
+            if task.task_id in names
+        )
+        runs = {run.id: run for run, _ in busy}.values()
+        dag = self._add(replace(loaded, spec=replace(loaded.spec, tasks=needs)), runs)
+        for run, task in busy:
+            self._adopt(dag.runs[run.id], task)
 
     def _adopt(self, run: Run | None, record: TaskRecord) -> None:
         if not run or record.attempt is None:

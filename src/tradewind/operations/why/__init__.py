@@ -31,7 +31,7 @@ def why(
     found = dates.run_meant_by(database, dag_id, run) if run is not None else None
     if isinstance(found, RunRecord) and task_id is not None:
         tasks.check(database, found, task_id, map_index)
-    with _case(database) as case:
+    with _case(database, dag_id) as case:
         if found is None:
             reasons = [*definition.of_file(case, dag_id), *schedule.of_dag(case, dag_id)]
         elif not isinstance(found, RunRecord):
@@ -58,17 +58,17 @@ def of_alert(database: Database, alert: Alert) -> str:
 
 
 def of_backfill(database: Database, dag_id: str, number: int) -> list[Reason]:
-    with _case(database) as case:
+    with _case(database, dag_id) as case:
         return [*services.of_scheduler(case), *schedule.of_backfill(case, dag_id, number)]
 
 
 def holding(database: Database, run: RunRecord, task_id: str, map_index: int) -> tasks.Holding:
     """What a task would wait for, if it were to run now."""
-    with _case(database) as case:
+    with _case(database, run.dag_id) as case:
         return tasks.holding(case, run, task_id, map_index)
 
 
 @contextmanager
-def _case(database: Database) -> Iterator[Case]:
+def _case(database: Database, dag_id: str) -> Iterator[Case]:
     with database.read() as connection:
-        yield Case(database, connection)
+        yield Case(database, connection, dag_id)

@@ -52,7 +52,7 @@ def of_busy(case: Case, run: RunRecord, task: TaskRecord, queue: str) -> Reason:
 
 
 def of_sleeper(case: Case, run: RunRecord, task: TaskRecord, until: datetime) -> Reason:
-    name, when = f"Task {name_of(task)}", case.when(run.dag_id, until)
+    name, when = f"Task {name_of(task)}", case.when(until)
     if task.state is TaskState.UP_FOR_RESCHEDULE:
         text = f"{name} is waiting for something, and looks again at {when}."
         return Reason("sensor", text, log_tail=_last_words(case, run, task))
@@ -69,7 +69,7 @@ def _of_deferred(case: Case, run: RunRecord, task: TaskRecord) -> Reason:
     waited = span(case.now - (task.start_date or case.now))
     text = f"Task {name_of(task)} has waited {waited} for its {trigger}, and holds no slot."
     if handoff.deadline:
-        text += f" It gives up at {case.when(run.dag_id, handoff.deadline)}."
+        text += f" It gives up at {case.when(handoff.deadline)}."
     cure = None
     if handoff.trigger_class.startswith("tradewind."):
         arguments = json.loads(handoff.trigger_kwargs)

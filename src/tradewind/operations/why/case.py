@@ -1,4 +1,4 @@
-"""What is read to answer one question: each thing once, and only when it is needed."""
+"""What is read to answer one question about a DAG: each thing once, and only when it is needed."""
 
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -11,7 +11,6 @@ from tradewind.core.graph import Graph
 from tradewind.core.questions import DagLoaded, FindPast, PastFound, RunLoaded
 from tradewind.logs import paths, reader
 from tradewind.model.records import MAIN_SHARD, RunRecord, TaskRecord
-from tradewind.model.spec import DagSpec
 from tradewind.operations.services import Service, is_up, of_entries
 from tradewind.operations.why.words import span
 from tradewind.scheduler.shards import MainShard
@@ -24,19 +23,18 @@ _TAIL_BYTES = 4000
 
 
 class Case:
-    def __init__(self, database: Database, connection: Connection) -> None:
+    def __init__(self, database: Database, connection: Connection, dag_id: str) -> None:
         self.database, self.connection, self.now = database, connection, datetime.now(UTC)
         self.pools = {pool.name: pool for pool in pools.every(connection)}
         self.stored = _Stored(connection)
+        self.dag = self.stored.dag(dag_id)
+        self.spec = self.dag.spec
         limits = Storage(database, MainShard()).limits()
-        self.inquiry = Inquiry(self.stored, limits, self.pools.values(), self.now)
+        self.inquiry = Inquiry(dag_id, self.stored, limits, self.pools.values(), self.now)
         self.followed: set[int] = set()  # the runs on the way to the root, lest it go in circles
         self.told: set[int] = set()  # the runs that the answer has explained
         self.tasks_told = 0
         self.graph, self.instances = cache(self._graph), cache(self._instances)
-
-    def spec(self, dag_id: str) -> DagSpec:
-        return self.stored.dag(dag_id).spec
 
     @cached_property
     def services(self) -> list[services.Entry]:
@@ -45,16 +43,14 @@ class Case:
     def at_work(self, name: str) -> list[Service]:
         return [each for each in of_entries(self.services) if each["name"] == name and is_up(each)]
 
-    def time(self, dag_id: str, moment: datetime) -> str:
+    def time(self, moment: datetime) -> str:
         """On the DAG's own clock."""
-        local = moment.astimezone(zone_named(self.spec(dag_id).timezone))
+        local = moment.astimezone(zone_named(self.spec.timezone))
         return f"{local:%F %T}".removesuffix(":00") + f" {local:%Z}"
 
-    def when(self, dag_id: str, moment: datetime) -> str:
+    def when(self, moment: datetime) -> str:
         away = span(abs(moment - self.now))
-        return (
-            f"{self.time(dag_id, moment)}, {f'in {away}' if moment > self.now else f'{away} ago'}"
-        )
+        return f"{self.time(moment)}, {f'in {away}' if moment > self.now else f'{away} ago'}"
 
     def log_tail(self, run: RunRecord, task: TaskRecord, lines: int) -> list[str]:
         path = paths.of_try(run.dag_id, run.run_id, task.task_id, task.map_index, task.try_number)
@@ -62,8 +58,8 @@ class Case:
             return reader.tail(path, lines, _TAIL_BYTES).splitlines()
         return []
 
-    def _graph(self, dag_id: str, scope: tuple[str, ...]) -> Graph:
-        return Graph(self.spec(dag_id), scope)
+    def _graph(self, scope: tuple[str, ...]) -> Graph:
+        return Graph(self.spec, scope) if scope else self.inquiry.graph
 
     def _instances(self, run: int) -> dict[str, list[TaskRecord]]:
         found: dict[str, list[TaskRecord]] = {}

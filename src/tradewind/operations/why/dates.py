@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tradewind.model.records import RunRecord
 from tradewind.model.schedule import Continuous, Never, Once
 from tradewind.model.states import Presence
-from tradewind.operations import calendar, inputs
+from tradewind.operations import inputs
 from tradewind.operations import runs as run_operations
 from tradewind.operations.dates import NotADate
 from tradewind.operations.why import limits, schedule
@@ -47,8 +47,10 @@ def run_meant_by(database: Database, dag_id: str, id_or_date: str) -> RunRecord 
 
 
 def of_date(case: Case, dag_id: str, first: datetime, last: datetime) -> list[Reason]:
-    dag = case.stored.dag(dag_id)
-    spec, record, date = dag.spec, dag.record, case.time(dag_id, first)
+    from tradewind.operations import calendar  # which brings the parser
+
+    dag = case.dag
+    spec, record, date = dag.spec, dag.record, case.time(first)
     stored, ticks = StoredDag(record, spec, Presence.PRESENT), []
     if not isinstance(spec.schedule, Never | Once | Continuous):
         ticks = calendar.between(case.database, stored, first, last, _SECONDS_IN_A_DAY)
@@ -59,19 +61,19 @@ def of_date(case: Case, dag_id: str, first: datetime, last: datetime) -> list[Re
     times, bounds = ticks[0], spec.restriction
     start, name = (
         times.interval.start,
-        f"There is no run for {case.time(dag_id, times.interval.start)}",
+        f"There is no run for {case.time(times.interval.start)}",
     )
     backfill = f"To run it: {schedule.backfill_command(dag_id, start, ticks[-1].interval.start)}"
     if bounds.earliest and start < bounds.earliest:
-        text = f"{name}, which is before its start_date, {case.time(dag_id, bounds.earliest)}."
+        text = f"{name}, which is before its start_date, {case.time(bounds.earliest)}."
         return [Reason("start_date", text, backfill)]
     if bounds.latest and start > bounds.latest:
-        text = f"{name}, which is after its end_date, {case.time(dag_id, bounds.latest)}."
+        text = f"{name}, which is after its end_date, {case.time(bounds.latest)}."
         return [Reason("end_date", text, backfill)]
-    paused = [limits.of_pause(case, dag_id)] if record.is_paused else []
+    paused = [limits.of_pause(case)] if record.is_paused else []
     if times.run_after > case.now:
         return [schedule.of_future(case, dag_id, times, is_next=False), *paused]
-    coming = case.inquiry.of_schedule(dag_id).next_run
+    coming = case.inquiry.of_schedule().next_run
     has_passed = record.last_interval_start and record.last_interval_start >= start
     if not has_passed and (bounds.catchup or not coming or coming.interval.start <= start):
         because = paused or list(schedule.of_next_run(case, dag_id, follows=True))

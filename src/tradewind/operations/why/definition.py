@@ -35,7 +35,7 @@ def of_unknown_dag(database: Database, dag_id: str) -> Reason | None:
 
 
 def of_file(case: Case, dag_id: str) -> Iterator[Reason]:
-    dag = case.stored.dag(dag_id)
+    dag = case.dag
     if not dag.has_file:
         text = (
             f"It gets no scheduled runs, as {dag.spec.fileloc} has gone, or no longer defines it."

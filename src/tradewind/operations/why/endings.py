@@ -39,7 +39,7 @@ def clear_command(run: RunRecord, task: TaskRecord) -> str:
 
 
 def _of_task(case: Case, run: RunRecord, task: TaskRecord) -> Reason:
-    name, at = f"Task {name_of(task)}", case.when(run.dag_id, task.end_date or case.now)
+    name, at = f"Task {name_of(task)}", case.when(task.end_date or case.now)
     again = f"To run it again: {clear_command(run, task)}"
     if task.is_left_out:
         return Reason("left_out", f"{name} was left out of a backfill, by its --task-regex.", again)
@@ -48,7 +48,7 @@ def _of_task(case: Case, run: RunRecord, task: TaskRecord) -> Reason:
         text = f"{name} was marked {task.state} by {task.marked_by}."
         return Reason("marked", text, again if has_failed else None, needs_person=has_failed)
     if task.cut_short:
-        fails_fast = case.spec(run.dag_id).fail_fast
+        fails_fast = case.spec.fail_fast
         usual = "another task failed, under fail_fast" if fails_fast else "its run was stopped"
         text = f"{name} is {task.state}, as {_RUN_STOPPED.get(run.reason or '', usual)}."
         cure = command("tasks", "clear", run.dag_id, "--run", run.run_id, "--only-failed")
@@ -157,7 +157,7 @@ def upstreams(
     case: Case, run: RunRecord, task: TaskRecord, role: Role | None = None
 ) -> list[TaskRecord]:
     instances, found = case.instances(run.id), {}
-    for edge in case.graph(run.dag_id, run.scope).in_edges(spec_of(case, run, task)):
+    for edge in case.graph(run.scope).in_edges(spec_of(case, run, task)):
         for each in instances.get(edge.task_id, ()) if role in (None, edge.role) else ():
             indexes = task.map_index, each.map_index
             if not edge.aligned or UNMAPPED in indexes or indexes[0] == indexes[1]:
@@ -166,5 +166,5 @@ def upstreams(
 
 
 def spec_of(case: Case, run: RunRecord, task: TaskRecord) -> TaskSpec:
-    node = case.graph(run.dag_id, run.scope).nodes.get(task.task_id)
+    node = case.graph(run.scope).nodes.get(task.task_id)
     return node.spec if node else TaskSpec(task_id=task.task_id)

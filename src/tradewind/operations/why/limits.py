@@ -13,9 +13,9 @@ from tradewind.operations.why.words import command, name_of, some, span
 _AUTOMATIC = "max_consecutive_failed_dag_runs"
 
 
-def of_pause(case: Case, dag_id: str) -> Reason:
-    record = case.stored.dag(dag_id).record
-    since = f" since {case.when(dag_id, record.paused_at)}" if record.paused_at else ""
+def of_pause(case: Case) -> Reason:
+    record, dag_id = case.dag.record, case.spec.dag_id
+    since = f" since {case.when(record.paused_at)}" if record.paused_at else ""
     if record.paused_by == _AUTOMATIC:
         who = f"It paused itself after too many failed runs ({_AUTOMATIC})."
     elif record.paused_by:
@@ -29,10 +29,10 @@ def of_pause(case: Case, dag_id: str) -> Reason:
 
 def of_task(case: Case, run: RunRecord, task: TaskSpec, full: Full) -> Reason:
     if full.kind is Kind.PAUSE:
-        return of_pause(case, run.dag_id)
+        return of_pause(case)
     if full.kind is Kind.POOL:
         return _of_pool(case, task, full)
-    of_dag = case.spec(run.dag_id).rules == 2
+    of_dag = case.spec.rules == 2
     whose, cure = {
         Kind.PARALLELISM: ("The installation", "raise [core] parallelism"),
         Kind.TASKS: ("The DAG" if of_dag else "The run", "raise the DAG's max_active_tasks"),
@@ -45,7 +45,7 @@ def of_task(case: Case, run: RunRecord, task: TaskSpec, full: Full) -> Reason:
 
 def of_run(case: Case, run: RunRecord, full: Full) -> Reason:
     if full.kind is Kind.PAUSE:
-        return of_pause(case, run.dag_id)
+        return of_pause(case)
     if full.kind is Kind.BACKFILL and not full.capacity:
         cure = command("backfill", "unpause", run.backfill)
         return Reason(

@@ -23,7 +23,7 @@ def of_run(case: Case, run: RunRecord) -> list[Reason]:
 
 def _of_ended(case: Case, run: RunRecord) -> Reason:
     assert run.end_date
-    name, at = f"Run {run.run_id}", case.when(run.dag_id, run.end_date)
+    name, at = f"Run {run.run_id}", case.when(run.end_date)
     took = span(run.end_date - (run.start_date or run.end_date))
     records = case.stored.run(run.id).tasks
     failed = tasks.in_groups(case, run, [t for t in records if t.state is TaskState.FAILED])

@@ -20,8 +20,8 @@ _RUNS_SHOWN = 3
 
 
 def of_dag(case: Case, dag_id: str) -> list[Reason]:
-    dag, under_way = case.stored.dag(dag_id), case.stored.unfinished_runs(dag_id)
-    reasons = [limits.of_pause(case, dag_id)] if dag.record.is_paused else []
+    dag, under_way = case.dag, case.stored.unfinished_runs(dag_id)
+    reasons = [limits.of_pause(case)] if dag.record.is_paused else []
     if dag.has_file:
         reasons += of_next_run(case, dag_id, follows=False)
     own = [run for run in under_way if run.backfill not in {each.id for each in dag.backfills}]
@@ -37,7 +37,7 @@ def of_dag(case: Case, dag_id: str) -> list[Reason]:
 
 
 def of_backfill(case: Case, dag_id: str, number: int) -> list[Reason]:
-    dag = case.stored.dag(dag_id)
+    dag = case.dag
     if not (backfill := next((each for each in dag.backfills if each.id == number), None)):
         return []
     text = (
@@ -51,7 +51,7 @@ def of_backfill(case: Case, dag_id: str, number: int) -> list[Reason]:
         reason.cause, reason.cure = "backfill_paused", command("backfill", "unpause", number)
         reason.needs_person = True
     elif not its and admission.pause_holds(dag.record, backfill):
-        reason.because = [limits.of_pause(case, dag_id)]
+        reason.because = [limits.of_pause(case)]
     elif not its and not dag.has_file:
         reason.because = [Reason("no_file", f"{dag.spec.fileloc} has gone.", needs_person=True)]
     return [reason]
@@ -59,7 +59,7 @@ def of_backfill(case: Case, dag_id: str, number: int) -> list[Reason]:
 
 def of_next_run(case: Case, dag_id: str, *, follows: bool) -> Iterator[Reason]:
     """`follows` goes on to what the runs that are in its way wait for."""
-    dag, outlook = case.stored.dag(dag_id), case.inquiry.of_schedule(dag_id)
+    dag, outlook = case.dag, case.inquiry.of_schedule()
     spec, times = dag.spec, outlook.next_run
     if outlook.error:
         yield Reason("bad_schedule", outlook.error, "Mend the DAG's schedule.", needs_person=True)
@@ -89,18 +89,18 @@ def of_next_run(case: Case, dag_id: str, *, follows: bool) -> Iterator[Reason]:
 
 
 def of_future(case: Case, dag_id: str, times: RunTimes, *, is_next: bool) -> Reason:
-    dag, (start, end) = case.stored.dag(dag_id), (times.interval.start, times.interval.end)
-    name = f"The {'next run, ' if is_next else 'run '}for {case.time(dag_id, start)}{',' * is_next}"
+    dag, (start, end) = case.dag, (times.interval.start, times.interval.end)
+    name = f"The {'next run, ' if is_next else 'run '}for {case.time(start)}{',' * is_next}"
     wait, earliest = span(times.run_after - case.now), dag.spec.restriction.earliest
     if start < end == times.run_after:
-        until = case.time(dag_id, end)
+        until = case.time(end)
         text = f"{name} covers the time until {until} and starts when that ends, in {wait}."
         reason = Reason("interval_open", text)
     else:
-        reason = Reason("not_due", f"{name} starts at {case.when(dag_id, times.run_after)}.")
+        reason = Reason("not_due", f"{name} starts at {case.when(times.run_after)}.")
     reason.text += f"\n{in_words(dag.spec.schedule)}, by the rules of Airflow {dag.spec.rules}."
     if earliest and earliest > case.now:
-        text = f"Its start_date is still to come: {case.when(dag_id, earliest)}."
+        text = f"Its start_date is still to come: {case.when(earliest)}."
         cure = "For runs before then, give it an earlier one, and never now() or today()."
         return Reason("start_date", f"{text} {reason.text}", cure)
     return reason
@@ -113,17 +113,17 @@ def backfill_command(dag_id: str, first: datetime, last: datetime) -> str:
 def _due(case: Case, dag_id: str, times: RunTimes | None) -> str:
     if not times or times.run_after > case.now:
         return "The updates that it waits for have come, so a run is due"
-    since = case.when(dag_id, times.run_after)
-    return f"The run for {case.time(dag_id, times.interval.start)} has been due since {since}"
+    since = case.when(times.run_after)
+    return f"The run for {case.time(times.interval.start)} has been due since {since}"
 
 
 def _of_no_next_run(case: Case, dag_id: str) -> Reason:
-    spec, trigger = case.spec(dag_id), f"To run it: {command('dags', 'trigger', dag_id)}"
+    spec, trigger = case.spec, f"To run it: {command('dags', 'trigger', dag_id)}"
     earliest, latest = spec.restriction.earliest, spec.restriction.latest
     if isinstance(spec.schedule, Never):
         return Reason("no_schedule", "It has no schedule, and runs only when triggered.", trigger)
     if latest and not isinstance(spec.schedule, Once):
-        text = f"Its schedule has no further date up to its end_date, {case.time(dag_id, latest)}."
+        text = f"Its schedule has no further date up to its end_date, {case.time(latest)}."
         return Reason("end_date", text, "Move the end_date, or take it out.")
     if not earliest and not isinstance(spec.schedule, Custom | Continuous):
         return Reason("start_date", "It has no start_date to count from.", "Give it one.")
@@ -133,7 +133,7 @@ def _of_no_next_run(case: Case, dag_id: str) -> Reason:
 
 
 def _of_dates_passed_over(case: Case, dag_id: str, times: RunTimes) -> Iterator[Reason]:
-    dag = case.stored.dag(dag_id)
+    dag = case.dag
     if isinstance(dag.spec.schedule, Custom) or not dag.spec.restriction.earliest:
         return
     timetable, all_dates = (
@@ -146,8 +146,8 @@ def _of_dates_passed_over(case: Case, dag_id: str, times: RunTimes) -> Iterator[
         if first and upto and first.interval.end <= upto and first.interval.start < upto:
             start = first.interval.start
             text = (
-                f"Catch-up is off, so the dates from {case.time(dag_id, start)} to before "
-                f"{case.time(dag_id, upto)} get no scheduled run."
+                f"Catch-up is off, so the dates from {case.time(start)} to before "
+                f"{case.time(upto)} get no scheduled run."
             )
             until = upto - timedelta(seconds=1)
             yield Reason(

@@ -180,7 +180,7 @@ def of_queued(case: Case, run: RunRecord) -> list[Reason]:
 
 def _of_queueing(case: Case, run: RunRecord, cause: Cause) -> Reason:
     if not isinstance(cause, Full):
-        return Reason("not_due", f"It is not due until {case.when(run.dag_id, run.run_after)}.")
+        return Reason("not_due", f"It is not due until {case.when(run.run_after)}.")
     reason = limits.of_run(case, run, cause)
     if cause.capacity:
         reason.because = of_holders(case, [holder for holder, _ in cause.holders], run)
