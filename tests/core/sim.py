@@ -182,6 +182,7 @@ class Sim:
                 core.handle(message)
             self._settle(core)
         core.tick()
+        core.tick_slas(self.now)
         self._settle(core)
         self.before_dispatch(core)
         core.dispatch()

@@ -17,6 +17,7 @@ from tradewind.core.questions import (
     FindClash,
     FindDate,
     FindPast,
+    FindStanding,
     FindToRepair,
     FoundToRepair,
     LoadRun,
@@ -24,11 +25,14 @@ from tradewind.core.questions import (
     Question,
     Revoke,
     RunLoaded,
+    StandingFound,
 )
+from tradewind.core.slas import CANNOT_JUDGE
 from tradewind.model.assets import AssetEventRecord, Heard, keys_of
 from tradewind.model.events import AttemptEnded
 from tradewind.model.records import AttemptRecord, DagRecord, Pool, RunRecord, TaskKey, TaskRecord
 from tradewind.model.report import Report
+from tradewind.model.slas import PastRun, Span
 from tradewind.model.spec import DEFAULT_POOL, DagSpec
 from tradewind.model.states import AttemptState, Outcome, RunState, RunType, TaskState
 from tradewind.scheduler.storage import NO_SUCH_RUN
@@ -52,6 +56,8 @@ class FakeStore:
         self.backfills = {}
         self.dates = {}  # by backfill and position
         self.alerts = []
+        self.slas = []
+        self.watches = {}  # by DAG id and run id
 
     def write(self, changes: Changes) -> None:
         """In the real store's order, refusing what its keys would refuse or its updates miss."""
@@ -76,8 +82,13 @@ class FakeStore:
         self.deliveries |= dict.fromkeys(changes.deliveries)
         self.backfills |= {key: replace(record) for key, record in changes.backfills.items()}
         self.dates |= {(d.backfill, d.position): replace(d) for d in changes.backfill_dates}
+        self.watches = {key: w for key, w in (self.watches | changes.watches).items() if w}
+        self.slas = [*self.slas, *map(replace, changes.slas)]
+        assert not any(CANNOT_JUDGE in notice for notice in changes.notices), changes.notices
         for run in changes.deleted_runs:
-            self.runs.pop(run, None)
+            if gone := self.runs.pop(run, None):
+                name = gone.dag_id, gone.run_id
+                self.slas = [row for row in self.slas if (row.dag_id, row.run_id) != name]
             self.tasks.pop(run, None)
         self.alerts = [*self.alerts, *changes.alerts]
         self.replies |= changes.replies
@@ -101,6 +112,8 @@ class FakeStore:
                 return DateFound(dag_id, date, found)
             case FindPast():
                 return self._past(question)
+            case FindStanding():
+                return self._standing(question)
             case Revoke(attempt):
                 return self._revoke(self.attempts[attempt], now)
             case _:
@@ -113,9 +126,16 @@ class FakeStore:
             heard.add(keys_of(e.name, e.uri, e.alias), e.data_interval_start, e.data_interval_end)
         its = [replace(b) for b in self.backfills.values() if b.dag_id == dag_id and not b.ended_at]
         record = replace(self.dags[dag_id])
-        return DagLoaded(record, self.specs[dag_id], has_file, heard=heard, backfills=its)
+        watches = [watch for key, watch in self.watches.items() if key[0] == dag_id]
+        watches.sort(key=lambda watch: (watch.origin, watch.run.run_id))
+        return DagLoaded(
+            record, self.specs[dag_id], has_file, heard=heard, backfills=its, watches=watches
+        )
 
-    def to_repair(self, dag_id, field, value):
+    def to_repair(self, *which):
+        return self.read_run(*which)
+
+    def read_run(self, dag_id, field, value):
         its = (r for r in self.runs.values() if (r.dag_id, getattr(r, field)) == (dag_id, value))
         return next((self.load_run(run.id) for run in its), None)
 
@@ -163,6 +183,44 @@ class FakeStore:
                 states.setdefault(record.task_id, set()).add(record.state)
         ever = any(key[1] == asked.task_id for r in earlier.values() for key in self.tasks[r.id])
         return PastFound(asked.run, asked.task_id, replace(previous), states, ever)
+
+    def _standing(self, asked):
+        record = asked.watch.run
+        name = record.dag_id, record.run_id
+        loaded = self.read_run(record.dag_id, "run_id", record.run_id)
+        record = loaded.record if isinstance(loaded, RunLoaded) else record
+        good = [r for r in self.runs.values() if (r.dag_id, r.state) == (name[0], "success")]
+        good.sort(key=lambda run: (run.end_date, run.id), reverse=True)
+        before = [run for run in good if run.end_date <= (record.queued_at or record.run_after)]
+        past = (
+            PastRun(r.run_after, r.start_date, self._spans(r.id)) for r in good[: asked.past_runs]
+        )
+        return StandingFound(
+            asked,
+            loaded,
+            is_date_taken=not loaded and self._clash(record) is not None,
+            told=[row for row in self.slas if (row.dag_id, row.run_id) == name],
+            runtimes=[
+                (r.end_date - r.start_date).total_seconds() for r in before[: asked.runtimes]
+            ],
+            past=[run for run in past if run.spans] if asked.past_runs else None,
+        )
+
+    def _spans(self, run):
+        done = defaultdict(list)
+        for task in self.tasks[run].values():
+            is_good = task.state in ("success", "skipped") and not task.marked_by
+            if is_good and task.start_date <= task.end_date:
+                done[task.task_id].append(task)
+        return {
+            name: Span(
+                min(task.start_date for task in its),
+                min(task.end_date for task in its),
+                max(task.end_date for task in its),
+                len(its),
+            )
+            for name, its in done.items()
+        }
 
     def _revoke(self, attempt: AttemptRecord, now: datetime) -> AttemptEnded | None:
         if attempt.state is AttemptState.QUEUED:

@@ -8,7 +8,7 @@ from simulation.timeline import START
 
 from tradewind.model.assets import AssetKey, AssetSpec, Combination, Emission
 from tradewind.model.schedule import DeltaInterval, Never, Restriction
-from tradewind.model.spec import DagSpec
+from tradewind.model.spec import DagSpec, DeadlineSpec, Reference
 from tradewind.model.states import CallbackKind
 
 PRODUCER = "first"
@@ -24,13 +24,14 @@ def random_dags(dice):
             keys = tuple(AssetKey("uri", asset.uri) for asset in ASSETS.values())
             awaits = dice.choice([keys[0], Combination("all", keys), Combination("any", keys)])
             dags[1] = replace(dags[1], awaits=awaits, schedule=Never())
-    return dags
+    return [_with_slas(dice, spec) for spec in dags]
 
 
 def next_version(dice, spec):
     """All new tasks under the old names, or else the old tasks with new limits."""
     tasks = _tasks(dice, spec.dag_id) if dice.random() < 0.7 else spec.tasks
-    return replace(spec, tasks=tasks, line=spec.line + 1, **_limits(dice))
+    spec = replace(spec, tasks=tasks, line=spec.line + 1, **_limits(dice))
+    return _with_slas(dice, spec) if dice.random() < 0.7 else spec
 
 
 def emissions_of(dag_id, attempt):
@@ -54,6 +55,14 @@ def _random_dag(dice, dag_id):
         is_paused_upon_creation=False,
         **_limits(dice),
     )
+
+
+def _with_slas(dice, spec):
+    slas = dice.choice([[None], [None, None, 2.0, 6.0, 15.0], [9.0]])
+    tasks = tuple(replace(task, sla=dice.choice(slas)) for task in spec.tasks)
+    queued = DeadlineSpec("deadline queued", Reference.QUEUED_AT, 7.0)
+    average = DeadlineSpec("deadline average", Reference.AVERAGE_RUNTIME, 1.0, None, 3, 1)
+    return replace(spec, tasks=tasks, deadlines=dice.choice([(), (), (queued,), (queued, average)]))
 
 
 def _tasks(dice, dag_id):

@@ -22,6 +22,7 @@ def check(store, promises):
             assert all(task.state in FINISHED_STATES for task in store.tasks[run.id].values()) or (
                 run.reason == "all_tasks_deadlocked" and run.error
             ), f"{run} has ended before its tasks"
+    promises.misses.check_ending(promises.ever_paused, promises.damaged)
     for backfill in store.backfills.values():
         _check_backfill(store, promises, backfill)
     for dag_id, spec in store.specs.items():

@@ -58,12 +58,15 @@ class MemoryStore(FakeStore):
             raise BadRow(f"run {run} cannot be read")
         return super().load_run(run)
 
-    def to_repair(self, *which):
+    def read_run(self, *which):
         try:
-            loaded = super().to_repair(*which)
+            return super().read_run(*which)
         except BadRow as error:
             return f"cannot be read: {error}"
-        if loaded and loaded.record.reason == SET_ASIDE:
+
+    def to_repair(self, *which):
+        loaded = self.read_run(*which)
+        if isinstance(loaded, RunLoaded) and loaded.record.reason == SET_ASIDE:
             made = (a for a in self.attempts.values() if a.run == loaded.record.id)
             if any(a.state is AttemptState.RUNNING and not a.callback for a in made):
                 return STILL_STOPPING

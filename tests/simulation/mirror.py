@@ -11,7 +11,7 @@ from tradewind.model.records import MAIN_SHARD
 from tradewind.protocol.launch import Result
 from tradewind.scheduler.shards import MainShard
 from tradewind.scheduler.storage import Transaction
-from tradewind.store import attempts, backfills, dags, files, runs, tables
+from tradewind.store import attempts, backfills, dags, files, runs, slas, tables
 
 EVERY = 10_000
 
@@ -35,6 +35,9 @@ class MirroredDatabase(MemoryDatabase):
                 _agree("tasks", store.tasks[run], {task.key: task for task in loaded.tasks})
             for dag_id, record in store.dags.items():
                 _agree("a DAG", record, dags.get(connection, dag_id).record)
+            _agree(
+                "misses", store.slas[::-1], [row for row, _ in slas.listed(connection, None, None)]
+            )
             _agree("backfills", list(store.backfills.values()), backfills.listed(connection, None))
             rows = connection.execute(sa.select(attempt.id, attempt.state, attempt.outcome))
             ours = {(a.id, a.state, a.outcome) for a in store.attempts.values()}
@@ -58,6 +61,13 @@ class _Both:
     def renew(self, lease):
         """In memory alone: a real lease runs out in real time."""
         self._memory.renew(lease)
+
+    def answer(self, question, now):
+        """Only in memory can a run be unreadable."""
+        ours = self._memory.answer(question, now)
+        if not str(getattr(ours, "run", "")).startswith("cannot be read"):
+            _agree("an answer", ours, self._sql.answer(question, now))
+        return ours
 
     def letters(self, most):
         """Only in memory can a letter be late, so there is the choice made."""

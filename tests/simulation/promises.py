@@ -4,6 +4,7 @@ from collections import Counter
 
 from core import invariants
 from core.sim import name_of
+from simulation.misses import FOR_MISSES, Misses
 from simulation.reference import Reference, Story
 
 from tradewind.core.changes import Changes
@@ -28,6 +29,7 @@ class Promises:
         self.emitted = set()  # the marks of asset events
         self.ever_paused = set()
         self.dates = set()  # of backfills
+        self.misses = Misses(store, self.tally)
         self._repaired = set()
         self._specs, self._stories = {}, {}
         self._started, self._alive = set(), {}
@@ -62,6 +64,7 @@ class Promises:
             self._note_versions(versions)
         if written:
             self._check_owners()
+        self.misses.check_commit(transaction, turn)
         for run in {run: None for changes in written for run in changes.new_runs | changes.runs}:
             self._check_result(self._store.runs[run])
         if turn:
@@ -91,14 +94,16 @@ class Promises:
                 self._stories[date.run].is_plain = is_whole and date.run in changes.new_runs
                 self._repaired.add(date.run)
         for attempt in changes.attempts:
-            self._stories[attempt.run].attempts.append(attempt)
+            if attempt.callback not in FOR_MISSES:
+                self._stories[attempt.run].attempts.append(attempt)
         self.ever_paused |= {dag_id for dag_id, dag in changes.dags.items() if dag.is_paused}
         for event in changes.asset_events:
             assert event.extra not in self.emitted, f"{event} is recorded twice"
             self.emitted.add(event.extra)
         runs = (changes.new_runs | changes.runs).values()
         due = [r.id for r in runs if r.state in ENDED and self._specs[r.dag_id].callbacks]
-        called = [a.run for a in changes.attempts if a.of_run and a.cause != SET_ASIDE]
+        of_runs = (a for a in changes.attempts if a.of_run and a.callback not in FOR_MISSES)
+        called = [a.run for a in of_runs if a.cause != SET_ASIDE]
         # A run that is only marked calls nobody back.
         is_repair = changes.replies or changes.backfill_dates
         assert len({*called}) == len(called) and {*called} <= {*due}, f"{called} get callbacks"
@@ -197,6 +202,10 @@ class _Summary:
                 for t in changes.tasks.values()
             ),
             *(f"offers {a.callback or a.kind} {name_of(a)} {a.id}" for a in changes.attempts),
+            *(
+                f"{'warns of' if s.is_warning else 'misses'} {s.run_id} {s.subject}"
+                for s in changes.slas
+            ),
             *(f"event {event} to {dag_id}" for event, dag_id in changes.deliveries),
             *(f"DAG {dag_id}" for dag_id in changes.dags),
         ]

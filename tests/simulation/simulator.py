@@ -98,5 +98,5 @@ class Simulation:
         self.timeline.note("simulator", "replaces the leader")
         self._leader().restart()
         self._await_quiet()
-        for table in ("runs", "attempts"):
+        for table in ("runs", "attempts", "slas"):
             assert getattr(self.store, table) == before[table], f"a new leader changes the {table}"

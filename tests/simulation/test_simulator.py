@@ -8,11 +8,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 from simulation.mirror import MirroredDatabase
 from simulation.simulator import Failure, Simulation
 from simulation.timeline import RATES
 
-from tradewind.core import attempts, trigger_rules
+from tradewind.core import attempts, slas, trigger_rules, watches
 from tradewind.scheduler.term import Term
 from tradewind.store.database import Database
 from tradewind.store.leases import Deposed
@@ -34,6 +35,7 @@ def test_every_promise_is_kept(first):
     assert faults == RATES.keys()
     assert tally["runs held to the reference"] > tally["runs ended"] / 2 > 150
     assert tally["runs set aside"] > 0
+    assert tally["sla_missed"] > tally["misses foreseen"] > 100
 
 
 def test_the_store_in_memory_answers_as_sqlite_does(tmp_path):
@@ -110,3 +112,20 @@ def test_it_catches_a_task_that_is_not_told_of_an_upstream_failure(monkeypatch):
 
     monkeypatch.setattr(trigger_rules.Tally, "finish", finish)
     assert "upstream_failed" in str(first_failure().cause)
+
+
+def test_it_catches_a_miss_that_is_told_again(monkeypatch):
+    def on_found(world, found, on_found=slas.on_found):
+        on_found(world, replace(found, told=[]))
+
+    monkeypatch.setattr(slas, "on_found", on_found)
+    assert "is told twice" in str(first_failure().cause)
+
+
+def test_it_catches_a_run_that_is_no_longer_watched_once_it_has_failed(monkeypatch):
+    def on_ended(world, run):
+        if run.record.run_id in run.dag.watches:
+            watches.drop(world, run.dag, run.record.run_id)
+
+    monkeypatch.setattr(watches, "on_ended", on_ended)
+    assert "is not told" in str(first_failure().cause)

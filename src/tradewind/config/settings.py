@@ -106,6 +106,9 @@ PAUSED_AT_CREATION = Setting(
 DEFAULT_TASK_RETRIES = Setting(
     "core", "default_task_retries", whole(0), "0",
     "The default of a task's `retries`.")
+CHECK_SLAS = Setting(
+    "core", "check_slas", boolean, "True",
+    "Whether tasks' `sla` is watched. Deadline alerts always are.")
 DEFAULT_TASK_RETRY_DELAY = Setting(
     "core", "default_task_retry_delay", seconds, "300",
     "The default of a task's `retry_delay`.")

@@ -1,10 +1,12 @@
-"""The alerts that failures call for. Which channels take each is for the store to say."""
+"""The alerts that failures and misses call for. The store says which channels take each."""
 
 from datetime import datetime
 
+from tradewind.core.deadlines import Deadline
 from tradewind.core.world import Run, Task, World
 from tradewind.model.alerts import Alert, AlertKind
 from tradewind.model.records import UNMAPPED
+from tradewind.model.slas import SlaRecord
 from tradewind.model.spec import DagSpec
 from tradewind.model.states import RunState, TaskState
 
@@ -70,6 +72,27 @@ def of_run_set_aside(dag_id: str, spec: DagSpec | None, run: int, why: str, now:
     emails = {address for task in tasks if task.email_on_failure for address in task.emails}
     kind = AlertKind.RUN_FAILED
     return Alert(kind=kind, at=now, cause=why, emails=tuple(sorted(emails)), dag_id=dag_id, run=run)
+
+
+def of_deadlines(
+    world: World, spec: DagSpec, first: SlaRecord, which: list[Deadline], concerned: list[Deadline]
+) -> None:
+    """One alert about `which`, to the addresses of the tasks that are `concerned`."""
+    task_ids = {each.task_id for each in concerned}
+    emails = {address for task in spec.tasks if task.task_id in task_ids for address in task.emails}
+    world.changes.alerts.append(
+        Alert(
+            kind=AlertKind.SLA_AT_RISK if first.is_warning else AlertKind.SLA_MISSED,
+            at=world.now,
+            cause=first.cause,
+            emails=tuple(sorted(emails)),
+            dag_id=first.dag_id,
+            run_id=first.run_id,
+            logical_date=first.logical_date,
+            task_id=next((each.task_id for each in which if each.task_id), None),
+            deadline=first.deadline,
+        )
+    )
 
 
 def _first_failure(run: Run) -> tuple[str | None, int]:

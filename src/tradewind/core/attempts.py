@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from tradewind.core import assets, callbacks, slots, tasks
+from tradewind.core import assets, callbacks, slots, tasks, watches
 from tradewind.core.limits import Needs
 from tradewind.core.retries import retry_delay
 from tradewind.core.world import Task, World
@@ -68,6 +68,8 @@ def on_ended(world: World, event: AttemptEnded) -> None:
     else:
         record.error, record.label = report.error, report.label or record.label
         _follow_outcome(world, task, event)
+    if report.has_failed or report.map_length:
+        watches.on_setback(world, task.run)
     callbacks.of_task(world, task, report)
 
 

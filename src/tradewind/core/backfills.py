@@ -3,7 +3,7 @@
 A date is taken in the transaction that creates or clears its run, so each is run once.
 """
 
-from tradewind.core import admission, dags, repairs, runs
+from tradewind.core import admission, dags, repairs, runs, watches
 from tradewind.core.questions import BackfillFound, DateFound, FindDate, RunLoaded
 from tradewind.core.world import Backfill, Dag, World
 from tradewind.model.backfills import BackfillDate, BackfillRecord, BackfillState, Reprocess
@@ -52,6 +52,10 @@ def may_take_date(dag: Dag, backfill: Backfill) -> bool:
 
 def on_date(world: World, found: DateFound) -> None:
     dag, date = world.dags[found.dag_id], found.date
+    ended = found.run.record if isinstance(found.run, RunLoaded) else None
+    if ended and ended.end_date and watches.before_repair(world, dag, ended.run_id):
+        world.questions.append(FindDate(found.dag_id, date.backfill, date.position))
+        return
     backfill = dag.backfills[date.backfill].record
     world.suspect = found.dag_id
     loaded = found.run or RunLoaded(runs.add(world, _new_run(backfill, date)), [])

@@ -1,9 +1,10 @@
 """Callbacks as rows, written with the change of state that calls for them."""
 
 from tradewind.core import alerts
-from tradewind.core.world import Run, Task, World
-from tradewind.model.records import UNMAPPED, AttemptRecord
+from tradewind.core.world import Dag, Run, Task, World
+from tradewind.model.records import UNMAPPED, AttemptRecord, RunRecord
 from tradewind.model.report import Report
+from tradewind.model.slas import SlaRecord
 from tradewind.model.states import (
     AttemptKind,
     AttemptState,
@@ -49,6 +50,24 @@ def of_run(world: World, run: Run) -> None:
     kind = CallbackKind.SUCCESS if succeeded else CallbackKind.FAILURE
     if kind in run.dag.spec.callbacks:
         _add(world, run, kind, *_most_telling_task(run), run.record.reason).of_run = True
+
+
+def of_misses(
+    world: World, dag: Dag, run: RunRecord, kind: CallbackKind, misses: list[SlaRecord]
+) -> None:
+    row = AttemptRecord(
+        id=next(world.ids),
+        kind=AttemptKind.CALLBACK,
+        callback=kind,
+        of_run=True,
+        run=run.id,
+        task_id="",
+        version=dag.graph.version,
+        queued_at=world.now,
+    )
+    world.changes.attempts.append(row)
+    for miss in misses:
+        miss.attempt = row.id
 
 
 def _reported_kind(task: Task, report: Report) -> CallbackKind | None:

@@ -6,6 +6,7 @@ from tradewind.model.alerts import Alert
 from tradewind.model.assets import AssetEventRecord, AssetKey
 from tradewind.model.backfills import BackfillDate, BackfillRecord
 from tradewind.model.records import AttemptRecord, DagRecord, Pool, RunRecord, TaskKey, TaskRecord
+from tradewind.model.slas import SlaRecord, Watch
 
 
 @dataclass(slots=True)
@@ -24,6 +25,9 @@ class Changes:
     backfills: dict[int, BackfillRecord] = field(default_factory=dict)
     backfill_dates: list[BackfillDate] = field(default_factory=list)
     alerts: list[Alert] = field(default_factory=list)
+    slas: list[SlaRecord] = field(default_factory=list)
+    # By DAG id and run id. None deletes.
+    watches: dict[tuple[str, str], Watch | None] = field(default_factory=dict)
     asset_events: list[AssetEventRecord] = field(default_factory=list)
     deliveries: list[tuple[int, str]] = field(default_factory=list)  # of an event, to a DAG
     # By DAG: the run that takes the events which wait for it, and what it now listens for.

@@ -1,6 +1,6 @@
 """Obeying or refusing what people order."""
 
-from tradewind.core import assets, attempts, dags, repairs, slots
+from tradewind.core import assets, attempts, dags, repairs, slots, watches
 from tradewind.core.questions import FindBackfill, FindClash, FindToRepair
 from tradewind.core.world import Dag, World
 from tradewind.model.errors import TradewindError, did_you_mean
@@ -35,8 +35,8 @@ def obey(world: World, command: AnyCommand) -> None:
                 world.questions.append(FindClash(command))
             case MarkTasks(state=state) if state not in FINISHED_STATES - {TaskState.REMOVED}:
                 raise _Refusal(f"A task can be marked with a final state only, not {state}.")
-            case Repair(dag_id):
-                _dag(world, dag_id)
+            case Repair(dag_id, run_id):
+                watches.before_repair(world, _dag(world, dag_id), run_id)
                 world.questions.append(FindToRepair(command))
             case SetBackfill(dag_id):
                 _dag(world, dag_id)

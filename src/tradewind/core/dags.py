@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from tradewind.core import admission, assets, slots
+from tradewind.core import admission, assets, slots, watches
 from tradewind.core.graph import Graph
 from tradewind.core.questions import DagLoaded, FindClash, LoadRun
 from tradewind.core.world import Backfill, Dag, Run, World
@@ -18,6 +18,7 @@ from tradewind.timetables import scheduled_run_id, timetable_for
 
 def on_loaded(world: World, event: DagLoaded) -> None:
     spec = event.spec
+    is_new = spec.dag_id not in world.dags
     if dag := world.dags.get(spec.dag_id):
         old = dag.spec
         if spec.tasks != old.tasks:
@@ -33,11 +34,13 @@ def on_loaded(world: World, event: DagLoaded) -> None:
     assets.listen(world, dag, None if event.is_removed else spec.awaits)
     slots.resize_dag(world, dag)
     admission.resize(world, dag)
+    watches.on_loaded(world, dag, event, is_new=is_new)
     look_again(world, dag)
 
 
 def set_paused(world: World, dag: Dag, paused: bool, by: str, *, drains: bool = False) -> None:
     record, drains = dag.record, paused and drains
+    was_paused = record.is_paused
     # Pausing a paused DAG holds the backfills that have been ordered since.
     holds_more = paused and not all(
         admission.pause_holds(record, b.record) for b in dag.backfills.values()
@@ -48,6 +51,8 @@ def set_paused(world: World, dag: Dag, paused: bool, by: str, *, drains: bool = 
         world.changes.dags[record.dag_id] = record
         admission.resize(world, dag)
         look_again(world, dag)
+    if paused != was_paused:
+        watches.on_pause_changed(world, dag)
 
 
 def pass_over(world: World, dag: Dag, interval: Interval) -> None:
@@ -61,12 +66,13 @@ def pass_over(world: World, dag: Dag, interval: Interval) -> None:
 
 def reset(world: World, dag_id: str, by: str) -> None:
     record = DagRecord(dag_id=dag_id, is_paused=True, paused_by=by, paused_at=world.now)
-    world.changes.dags[dag_id] = record
     world.changes.reset_dags.append(dag_id)
     if dag := world.dags.get(dag_id):  # one whose file has gone may not be loaded
+        watches.drop_all(world, dag)
         dag.record, dag.heard, dag.backfills = record, Heard(), {}
         admission.resize(world, dag)
         look_again(world, dag)
+    world.changes.dags[dag_id] = record
 
 
 def has_room(dag: Dag) -> bool:
@@ -93,16 +99,19 @@ def plan(world: World, dag: Dag) -> None:
     if not times or times.run_after > world.now:
         assets.order_run(world, dag)
     else:
-        run = RunRecord(
-            dag_id=record.dag_id,
-            run_id=scheduled_run_id(dag.spec.rules, times),
-            run_type=RunType.SCHEDULED,
-            logical_date=times.interval.start,
-            data_interval_start=times.interval.start,
-            data_interval_end=times.interval.end,
-            run_after=times.run_after,
-        )
-        world.questions.append(FindClash(CreateRun(run)))
+        world.questions.append(FindClash(CreateRun(scheduled_run(dag, times))))
+
+
+def scheduled_run(dag: Dag, times: RunTimes) -> RunRecord:
+    return RunRecord(
+        dag_id=dag.record.dag_id,
+        run_id=scheduled_run_id(dag.spec.rules, times),
+        run_type=RunType.SCHEDULED,
+        logical_date=times.interval.start,
+        data_interval_start=times.interval.start,
+        data_interval_end=times.interval.end,
+        run_after=times.run_after,
+    )
 
 
 def pass_tick(world: World, dag: Dag, run: RunRecord) -> None:
@@ -129,7 +138,8 @@ def count_failures(world: World, run: Run) -> None:
 
 def _run_shaping(spec: DagSpec) -> tuple[object, ...]:
     """The parts of a spec from which a run's memory is derived."""
-    return spec.tasks, spec.rules, spec.dagrun_timeout, spec.fail_fast, spec.restriction.catchup
+    catchup = spec.restriction.catchup
+    return spec.tasks, spec.rules, spec.dagrun_timeout, spec.fail_fast, catchup, spec.has_slas()
 
 
 def look_again(world: World, dag: Dag) -> None:

@@ -4,7 +4,19 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import assert_never
 
-from tradewind.core import attempts, backfills, commands, dags, past, repairs, runs, slots, tasks
+from tradewind.core import (
+    attempts,
+    backfills,
+    commands,
+    dags,
+    expected_runs,
+    past,
+    repairs,
+    runs,
+    slas,
+    slots,
+    tasks,
+)
 from tradewind.core.changes import Changes
 from tradewind.core.limits import UNLIMITED, Kind, Limit
 from tradewind.core.questions import (
@@ -17,6 +29,7 @@ from tradewind.core.questions import (
     PastFound,
     Question,
     RunLoaded,
+    StandingFound,
 )
 from tradewind.core.world import Settings, World
 from tradewind.model.events import AnyCommand, AttemptEnded, AttemptStarted, Command
@@ -25,6 +38,8 @@ from tradewind.model.records import Pool
 Event = DagLoaded | Answer | AttemptStarted | AnyCommand
 
 TIMERS_PER_TICK = 200  # bounds the transaction when a thousand DAGs are due on the same minute
+# A look at deadlines reads a run, so those are bounded by the tasks that their DAGs have.
+SLA_TASKS_PER_TICK, TASKS_A_LOOK_IS_WORTH = 1000, 30
 
 
 def new_world(
@@ -37,7 +52,9 @@ def new_world(
 
 
 class Core:
-    """A batch goes: `begin`, `handle` each event, `tick`, `advance`, `dispatch`, `take_changes`."""
+    """A batch goes: `begin`, `handle` each event, the ticks, `advance`, `dispatch`, and
+    `take_changes`.
+    """
 
     def __init__(
         self, settings: Settings, pools: Iterable[Pool], ids: Iterator[int], now: datetime
@@ -56,7 +73,8 @@ class Core:
         return dag_id in self._world.dags
 
     def next_timer(self) -> datetime | None:
-        return self._world.timers.next_at()
+        moments = self._world.timers.next_at(), self._world.sla_timers.next_at()
+        return min(filter(None, moments), default=None)
 
     def live_attempts(self) -> dict[int, int]:
         """The attempts that are taken to hold slots, each with its run."""
@@ -81,6 +99,7 @@ class Core:
                 attempts.on_started(world, event)
             case DagLoaded():
                 dags.on_loaded(world, event)
+                expected_runs.on_loaded(world, world.dags[event.spec.dag_id])
             case RunLoaded():
                 if not event.record.end_date:  # as it may have since it was asked for
                     runs.take_up(world, event.record, event.tasks)
@@ -94,6 +113,9 @@ class Core:
                 backfills.on_date(world, event)
             case PastFound():
                 past.on_found(world, event)
+            case StandingFound():
+                world.suspect = event.asked.watch.run.dag_id
+                slas.on_found(world, event)
             case Command():
                 commands.obey(world, event)
             case _:
@@ -116,6 +138,14 @@ class Core:
                 world.suspect = key[0]
                 attempts.on_timer(world, task)
 
+    def tick_slas(self, heard_until: datetime) -> None:
+        """The same for deadlines, up to the moment before which no result is still unread."""
+        world, room = self._world, SLA_TASKS_PER_TICK
+        while room > 0 and (due := world.sla_timers.pop_due(heard_until, 1)):
+            (key,) = due
+            world.slas_to_examine.append((key, heard_until))
+            room -= TASKS_A_LOOK_IS_WORTH + len(world.dags[key[0]].spec.tasks)
+
     def advance(self) -> Question | None:
         """Draw every consequence, stopping at each question. Its answer goes to `handle`."""
         world = self._world
@@ -132,6 +162,10 @@ class Core:
                 runs.start_due(world)
             elif world.dags_to_examine:
                 runs.break_cycle(world, world.dags_to_examine.popitem()[0])
+            elif world.slas_to_examine:  # last, so that what is judged has come to rest
+                key, as_of = world.slas_to_examine.popleft()
+                world.suspect = key[0]
+                slas.on_timer(world, key, as_of)
             else:
                 return None
         return world.questions.popleft()

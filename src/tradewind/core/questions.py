@@ -12,6 +12,7 @@ from tradewind.model.assets import Heard
 from tradewind.model.backfills import BackfillDate, BackfillRecord
 from tradewind.model.events import AnyRepair, AttemptEnded, CreateRun, SetBackfill
 from tradewind.model.records import DagRecord, RunRecord, TaskRecord
+from tradewind.model.slas import PastRun, SlaRecord, Watch
 from tradewind.model.spec import DagSpec
 from tradewind.model.states import TaskState
 
@@ -25,6 +26,7 @@ class DagLoaded(Struct, frozen=True):
     # Read only when the DAG is new to `core`:
     heard: Heard | None = None
     backfills: list[BackfillRecord] = []  # those that have not ended
+    watches: list[Watch] = []
 
 
 class LoadRun(Struct, frozen=True):
@@ -98,6 +100,24 @@ class PastFound(Struct, frozen=True):
     ran_before: bool  # whether any earlier run has the task
 
 
+class FindStanding(Struct, frozen=True):
+    """How does a watched run stand, and what has been told of it?"""
+
+    watch: Watch
+    as_of: datetime
+    runtimes: int  # how many are needed for an average
+    past_runs: int  # and for a forecast; 0 if those are known
+
+
+class StandingFound(Struct, frozen=True):
+    asked: FindStanding
+    run: RunLoaded | str | None  # a text says why it cannot be read
+    is_date_taken: bool  # by a run of another name, so that this one will never be made
+    told: list[SlaRecord]
+    runtimes: list[float]
+    past: list[PastRun] | None
+
+
 class Revoke(Struct, frozen=True):
     """End an attempt that no worker has claimed; else tell its worker to stop it.
 
@@ -107,7 +127,10 @@ class Revoke(Struct, frozen=True):
     attempt: int
 
 
-Question = LoadRun | FindClash | FindToRepair | FindBackfill | FindDate | FindPast | Revoke
-Answer = (
-    RunLoaded | ClashFound | FoundToRepair | BackfillFound | DateFound | PastFound | AttemptEnded
+Question = (
+    LoadRun | FindClash | FindToRepair | FindBackfill | FindDate | FindPast | FindStanding | Revoke
 )
+Answer = (
+    RunLoaded | ClashFound | FoundToRepair | BackfillFound | DateFound | PastFound | StandingFound
+    | AttemptEnded
+)  # fmt: skip

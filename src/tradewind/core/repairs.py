@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from tradewind.core import dags, loading, past, runs, tasks
+from tradewind.core import dags, loading, past, runs, tasks, watches
 from tradewind.core.questions import FoundToRepair, RunLoaded
 from tradewind.core.world import Run, World
 from tradewind.model.events import ClearRun, DeleteRuns, FailRun, ForceTask, MarkTasks
@@ -95,6 +95,9 @@ def delete(world: World, order: DeleteRuns) -> str | None:
     world.changes.deleted_runs += order.runs
     if dag := world.dags.get(order.dag_id):
         dags.look_again(world, dag)
+        doomed = set(order.runs)
+        for watch in [watch for watch in dag.watches.values() if watch.run.id in doomed]:
+            watches.drop(world, dag, watch.run.run_id)
         for run_id in order.runs:
             past.on_run_deleted(world, dag, run_id)
     return None

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from msgspec.structs import replace
 
-from tradewind.core import admission, assets, callbacks, dags, loading, past, tasks
+from tradewind.core import admission, assets, callbacks, dags, loading, past, tasks, watches
 from tradewind.core.questions import ClashFound
 from tradewind.core.world import Dag, Run, World
 from tradewind.model.records import RunRecord, TaskRecord
@@ -24,7 +24,7 @@ def create(world: World, found: ClashFound) -> None:
     if found.order.key:
         world.changes.replies[found.order.key] = found.run_id and _refusal(wanted, found.run_id)
     if found.run_id is None:
-        take_up(world, record := add(world, wanted), [])
+        take_up(world, record := add(world, wanted), [], is_new=True)
         if takes_events:
             assets.hand_over(world, dag, record)
     elif takes_events:  # it is named after the present moment, so the next will do
@@ -37,9 +37,12 @@ def add(world: World, wanted: RunRecord) -> RunRecord:
     return record
 
 
-def take_up(world: World, record: RunRecord, task_records: list[TaskRecord]) -> Run:
+def take_up(
+    world: World, record: RunRecord, task_records: list[TaskRecord], *, is_new: bool = False
+) -> Run:
     run = loading.load(world, record, task_records)
     past.on_run_added(world, run)
+    watches.on_taken_up(world, run, is_new=is_new)
     _await_next_moment(world, run)
     return run
 
@@ -134,6 +137,7 @@ def end_quietly(world: World, run: Run) -> None:
     record.end_date = record.end_date or world.now
     record.start_date = record.start_date or record.end_date
     world.changes.update_run(record)
+    watches.on_ended(world, run)
     loading.unload(world, run)
     dags.look_again(world, run.dag)
 
@@ -157,6 +161,7 @@ def _end(world: World, run: Run, state: RunState, reason: str) -> None:
     record.state, record.reason, record.end_date = state, reason, world.now
     world.changes.update_run(record)
     callbacks.of_run(world, run)
+    watches.on_ended(world, run)
     loading.unload(world, run)
     dags.look_again(world, run.dag)
     if not run.backfill:  # whose failures must not pause the schedule

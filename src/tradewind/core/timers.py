@@ -24,6 +24,9 @@ class Timers(Generic[K]):
             self._heap = list(self._current.values())
             heapify(self._heap)
 
+    def get(self, key: K) -> datetime | None:
+        return self._current[key][0] if key in self._current else None
+
     def cancel(self, key: K) -> None:
         self._current.pop(key, None)
 

@@ -9,6 +9,7 @@ from datetime import datetime
 
 from tradewind.core.changes import Changes
 from tradewind.core.graph import Graph, Node
+from tradewind.core.history import History
 from tradewind.core.limits import Kind, Limit, Needs, ReadyQueue
 from tradewind.core.questions import Question
 from tradewind.core.timers import Timers
@@ -16,10 +17,12 @@ from tradewind.core.trigger_rules import Tally
 from tradewind.model.assets import AssetKey, Heard
 from tradewind.model.backfills import BackfillRecord
 from tradewind.model.records import UNMAPPED, DagRecord, Pool, RunRecord, TaskKey, TaskRecord
+from tradewind.model.slas import Watch
 from tradewind.model.spec import DagSpec, TaskSpec
 from tradewind.model.states import TaskState
 
 TimerKey = str | int | TaskKey  # a DAG id, a run or a task
+SlaKey = tuple[str, str | None]  # a DAG id, with a run id or else for its schedule
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +64,10 @@ class Dag:
     task_limits: dict[str, Limit] = field(default_factory=dict)
     # Stages held by `depends_on_past`, by the run and task id whose end may release them.
     watchers: dict[tuple[int, str], dict[Stage, None]] = field(default_factory=dict)
+    has_slas: bool = False
+    watches: dict[str, Watch] = field(default_factory=dict)  # by run id
+    history: History | None = None  # None until it is next needed
+    history_read_at: datetime | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -147,12 +154,15 @@ class World:
     ready: ReadyQueue[Task] = field(default_factory=ReadyQueue)
     queued: ReadyQueue[Run] = field(default_factory=ReadyQueue)
     timers: Timers[TimerKey] = field(default_factory=Timers)
+    # Apart, because these wait for the results that came before them to be read.
+    sla_timers: Timers[SlaKey] = field(default_factory=Timers)
 
     # Work lists stand in for recursion, which a long chain of skips would overflow.
     # Those that are dicts are ordered sets: the same events must give the same changes.
     tasks_to_examine: deque[Task] = field(default_factory=deque)
     runs_to_examine: dict[Run, None] = field(default_factory=dict)
     dags_to_examine: dict[Dag, None] = field(default_factory=dict)
+    slas_to_examine: deque[tuple[SlaKey, datetime]] = field(default_factory=deque)
 
     changes: Changes = field(default_factory=Changes)
     questions: deque[Question] = field(default_factory=deque)

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from tradewind.model.schedule import Interval, Rules
+from tradewind.model.schedule import Interval, Rules, RunTimes
 from tradewind.model.states import (
     AttemptKind,
     AttemptState,
@@ -25,6 +25,14 @@ LEFT_OUT = "backfill"  # who has marked a task that is outside the scope of its 
 TaskKey = tuple[int, str, int]  # run, task id, map index
 
 
+class SlaCursor(Struct, frozen=True):
+    """How far the schedule of a DAG with SLAs has been followed, whether or not runs were made."""
+
+    since: datetime | None = None  # from when its runs are expected; None while none is
+    last: Interval | None = None
+    next: RunTimes | None = None
+
+
 class DagRecord(Struct, kw_only=True):
     """The scheduler's side of a DAG. The parser's side is its `DagSpec`."""
 
@@ -40,6 +48,7 @@ class DagRecord(Struct, kw_only=True):
     next_run_after: datetime | None = None
     consecutive_failures: int = 0
     error: str | None = None  # why it is set aside
+    sla_cursor: SlaCursor | None = None  # set while any of its runs may be watched
 
     @property
     def last_interval(self) -> Interval | None:

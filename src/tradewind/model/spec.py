@@ -2,10 +2,12 @@
 
 import hashlib
 from datetime import datetime
+from enum import StrEnum
 from typing import Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tradewind.model.assets import AssetSpec, Condition
 from tradewind.model.schedule import Never, Restriction, Rules, Schedule
@@ -46,6 +48,24 @@ class Marker(Struct, frozen=True):
     depth: int
 
 
+class Reference(StrEnum):
+    LOGICAL_DATE = "DAGRUN_LOGICAL_DATE"
+    QUEUED_AT = "DAGRUN_QUEUED_AT"
+    FIXED = "FIXED_DATETIME"
+    AVERAGE_RUNTIME = "AVERAGE_RUNTIME"
+
+
+class DeadlineSpec(Struct, frozen=True, omit_defaults=True):
+    """A deadline alert: the run is to have succeeded `interval` seconds after the reference."""
+
+    subject: str  # its name across versions. It has a space, which no task id does.
+    reference: Reference
+    interval: float
+    moment: datetime | None = None
+    max_runs: int = 0
+    min_runs: int = 0
+
+
 class TaskSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     task_id: str
     operator: str = ""
@@ -60,6 +80,8 @@ class TaskSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     email_on_failure: bool = True
     email_on_retry: bool = True
     marker: Marker | None = None
+    sla: float | None = None
+    is_sensor: bool = False
 
     retries: int = 0
     retry_delay: float = 300.0
@@ -111,6 +133,7 @@ class DagSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     dagrun_timeout: float | None = None
     fail_fast: bool = False
     callbacks: tuple[CallbackKind, ...] = ()
+    deadlines: tuple[DeadlineSpec, ...] = ()
     is_paused_upon_creation: bool | None = None
 
     # JSON text: {name: {"schema": {...}, "value": default}}, without "value" where there is none.
@@ -118,6 +141,12 @@ class DagSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     description: str | None = None
     tags: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()  # for the author, each with cause and cure
+
+    def has_slas(self) -> bool:
+        return bool(self.deadlines) or any(task.sla is not None for task in self.tasks)
+
+    def without_task_slas(self) -> "DagSpec":
+        return replace(self, tasks=tuple(replace(task, sla=None) for task in self.tasks))
 
     def version(self) -> str:
         """A hash of the structure alone: a `now()` in an argument must not make a new version."""

@@ -67,12 +67,14 @@ class TriggerRule(StrEnum):
 
 
 class CallbackKind(StrEnum):
-    """A callback that follows a change of state, named as its argument is."""
+    """A callback that follows a change of state or a miss, named as its argument is."""
 
     SUCCESS = "on_success_callback"
     FAILURE = "on_failure_callback"
     RETRY = "on_retry_callback"
     SKIPPED = "on_skipped_callback"
+    SLA_MISS = "sla_miss_callback"
+    DEADLINE = "deadline_alert"
 
 
 class AttemptKind(StrEnum):

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from tradewind.model.records import UNMAPPED, RunRecord
 from tradewind.model.report import Report
+from tradewind.model.slas import SlaRecord
 from tradewind.model.states import AttemptKind, CallbackKind, RunType
 
 
@@ -31,6 +32,7 @@ class Launch(Struct, frozen=True, kw_only=True):
     callback: CallbackKind | None = None
     of_run: bool = False  # the DAG's callback, not a task's
     cause: str | None = None  # the run's `reason`, or the task's error
+    misses: tuple[SlaRecord, ...] = ()  # that it is called for. Their run may not exist.
 
     @classmethod
     def of_canary(cls, attempt: int, now: datetime) -> "Launch":

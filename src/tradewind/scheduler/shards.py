@@ -8,12 +8,13 @@ from typing import Protocol
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
+from tradewind.config import settings
 from tradewind.core.questions import DagLoaded
 from tradewind.model.records import MAIN_SHARD, DagRecord, Pool
 from tradewind.model.schedule import Never
 from tradewind.model.spec import DagSpec
 from tradewind.model.states import Presence
-from tradewind.store import assets, backfills, dags, pools
+from tradewind.store import assets, backfills, dags, pools, slas
 
 
 def lease_of(shard: str) -> str:
@@ -38,24 +39,26 @@ class MainShard:
         return pools.every(connection)
 
     def dag_ids(self, connection: Connection) -> list[str]:
-        return dags.ids(connection)
+        # One that has been removed may still have a run to miss.
+        return sorted({*dags.ids(connection), *slas.watched_dags(connection)})
 
     def dag(self, connection: Connection, dag_id: str) -> DagLoaded:
         if not (stored := dags.get(connection, dag_id)):
             raise LookupError(f"there is no DAG {dag_id!r}")
         return DagLoaded(
             stored.record,
-            stored.spec,
+            stored.spec if settings.CHECK_SLAS.get() else stored.spec.without_task_slas(),
             has_file=stored.presence is Presence.PRESENT,
             is_removed=stored.presence is Presence.REMOVED,
             heard=assets.heard(connection, dag_id) if stored.spec.awaits else None,
             backfills=backfills.unended(connection, dag_id),
+            watches=slas.watches(connection, dag_id) if stored.record.sla_cursor else [],
         )
 
 
 @dataclass(frozen=True)
 class TrialShard:
-    """For `dags test`: the DAG has no pause, schedule or past, and waits for no pool."""
+    """For `dags test`: the DAG has no pause, schedule, past or SLA, and waits for no pool."""
 
     spec: DagSpec
     logical_date: datetime
@@ -73,7 +76,8 @@ class TrialShard:
 
     def dag(self, connection: Connection, dag_id: str) -> DagLoaded:
         spec = replace(
-            self.spec,
+            self.spec.without_task_slas(),
+            deadlines=(),
             schedule=Never(),
             awaits=None,
             max_active_runs=1,

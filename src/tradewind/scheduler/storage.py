@@ -22,6 +22,7 @@ from tradewind.core.questions import (
     FindClash,
     FindDate,
     FindPast,
+    FindStanding,
     FindToRepair,
     FoundToRepair,
     LoadRun,
@@ -35,7 +36,7 @@ from tradewind.model.records import Pool
 from tradewind.model.report import Report
 from tradewind.model.states import AttemptKind, AttemptState, Outcome
 from tradewind.scheduler.shards import Shard, lease_of
-from tradewind.store import attempts, backfills, inbox, leading, leases, runs
+from tradewind.store import attempts, backfills, inbox, leading, leases, runs, slas
 from tradewind.store.database import Database
 
 NO_SUCH_RUN = "does not exist, or is one of `dags test`"
@@ -103,6 +104,8 @@ class Transaction:
                 return DateFound(dag_id, date, found)
             case FindPast():
                 return runs.past(self.connection, self._name, question)
+            case FindStanding():
+                return slas.standing(self.connection, question)
             case Revoke(attempt):
                 has_won = attempts.revoke(self.connection, self._name, attempt, now)
                 return AttemptEnded(attempt, now, Report(Outcome.NOT_STARTED)) if has_won else None

@@ -14,7 +14,7 @@ from tradewind.core.changes import Changes
 from tradewind.core.machine import Core
 from tradewind.core.questions import Answer, LoadRun, Question, Revoke
 from tradewind.core.slots import Occupancy
-from tradewind.model.events import AttemptEnded, Command, DagChanged
+from tradewind.model.events import AttemptEnded, AttemptStarted, Command, DagChanged
 from tradewind.model.records import AttemptRecord
 from tradewind.model.report import Report
 from tradewind.model.spec import DagSpec
@@ -89,6 +89,7 @@ class Term:
         self._batch = Batch()
         self._suspects = Suspects()
         self._reports: dict[int, Report] = {}
+        self._news_times: list[datetime] = []
 
     def next_timer(self) -> datetime | None:
         return self._core.next_timer() if self._core else None
@@ -109,9 +110,11 @@ class Term:
 
     def step(self) -> Batch:
         """One transaction. The first loads the shard; each obeys messages and timers."""
-        self._batch, self._reports = Batch(has_loaded=self._core is None), {}
+        self._batch = Batch(has_loaded=self._core is None)
+        self._reports, self._news_times = {}, []
         with self.transaction() as transaction:
             letters = transaction.letters(self._conduct.letters_at_once)
+            self._batch.is_full = len(letters) == self._conduct.letters_at_once
             now = self._storage.now()
             core = self._core or self._load(transaction, now)
             core.begin(now)
@@ -121,6 +124,12 @@ class Term:
                     self._obey(transaction, core, letter)
             if self._conduct.schedules:
                 core.tick()
+                if not self._batch.is_full:
+                    core.tick_slas(now)
+                elif (
+                    self._news_times
+                ):  # a result that is still unread may have met a later deadline
+                    core.tick_slas(min(now, *self._news_times))
                 self._settle(transaction, core)
                 core.dispatch()
             self._write(transaction, core)
@@ -128,7 +137,6 @@ class Term:
             core.begin(now)  # so that no run is blamed for what follows
             for duty in self._conduct.duties:
                 duty(Turn(transaction, now, core, self.ids, self._batch, self._reports))
-        self._batch.is_full = len(letters) == self._conduct.letters_at_once
         self._batch.occupancy = core.occupancy()
         return self._batch
 
@@ -161,6 +169,8 @@ class Term:
 
     def _obey(self, transaction: Transaction, core: Core, letter: inbox.Letter) -> None:
         message = letter.open()
+        if isinstance(message, AttemptStarted | AttemptEnded):
+            self._news_times.append(message.at)
         if isinstance(message, AttemptEnded):
             self._reports[message.attempt] = message.report
         if isinstance(message, DagChanged):

@@ -12,9 +12,10 @@ from sqlalchemy import Connection
 from tradewind.model.events import AttemptEnded, AttemptStarted
 from tradewind.model.records import MAIN_SHARD, AttemptRecord, RunRecord, TaskKey, TaskRecord
 from tradewind.model.report import Report
-from tradewind.model.states import AttemptKind, AttemptState, Outcome
+from tradewind.model.slas import NO_RUN
+from tradewind.model.states import AttemptKind, AttemptState, CallbackKind, Outcome, RunType
 from tradewind.protocol.launch import Launch, Result
-from tradewind.store import inbox, xcoms
+from tradewind.store import inbox, slas, xcoms
 from tradewind.store.removal import delete_by_key
 from tradewind.store.tables import as_record, attempt, dag, errand, run
 
@@ -142,10 +143,12 @@ def held_by(connection: Connection, worker: str) -> list[AttemptRecord]:
 
 def count_by_worker(connection: Connection, kinds: Collection[AttemptKind]) -> dict[str, int]:
     """How many attempts of real runs each worker holds."""
+    is_of_absent_run = (attempt.c.run == NO_RUN) & (attempt.c.kind == AttemptKind.CALLBACK)
     query = (
         sa.select(attempt.c.worker, sa.func.count())
-        .join(run, (run.c.id == attempt.c.run) & (run.c.shard == MAIN_SHARD))
+        .outerjoin(run, run.c.id == attempt.c.run)
         .where(attempt.c.state == AttemptState.RUNNING, attempt.c.kind.in_(kinds))
+        .where((run.c.shard == MAIN_SHARD) | is_of_absent_run)
         .group_by(attempt.c.worker)
     )
     return {worker: count for worker, count in connection.execute(query)}  # noqa: C416
@@ -222,11 +225,43 @@ def _launches(
             launches.append((record, Launch.of_canary(record.id, now)))
             continue
         try:
-            launches.append((record, _launch(connection, record, runs[record.run], now)))
-        except (KeyError, msgspec.ValidationError) as error:
+            if record.callback in (CallbackKind.SLA_MISS, CallbackKind.DEADLINE):
+                launch = _launch_for_misses(connection, record, runs.get(record.run), now)
+            else:
+                launch = _launch(connection, record, runs[record.run], now)
+            launches.append((record, launch))
+        except (LookupError, msgspec.ValidationError) as error:
             report = Report(Outcome.FAILED_FOR_GOOD, f"Its run cannot be read: {error}")
             end(connection, shard, [Ending(record, Result(report), now)])
     return launches
+
+
+def _launch_for_misses(
+    connection: Connection, record: AttemptRecord, its_run: sa.Row[Any] | None, now: datetime
+) -> Launch:
+    misses = slas.of_callback(connection, record.id)
+    first = misses[0]
+    never_made = RunRecord(
+        id=NO_RUN,
+        dag_id=first.dag_id,
+        run_id=first.run_id,
+        run_type=RunType.SCHEDULED,
+        logical_date=first.logical_date,
+        data_interval_start=first.logical_date,
+        data_interval_end=first.data_interval_end,
+        run_after=first.run_after,
+    )
+    return Launch(
+        attempt=record.id,
+        kind=record.kind,
+        fileloc=connection.scalar(sa.select(dag.c.fileloc).filter_by(dag_id=first.dag_id)) or "",
+        run=as_record(its_run, RunRecord) if its_run else never_made,
+        task_id=record.task_id,
+        start_date=now,
+        callback=record.callback,
+        of_run=True,
+        misses=tuple(misses),
+    )
 
 
 def _launch(

@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from tradewind.core.changes import Changes
 from tradewind.model.records import MAIN_SHARD, TaskKey
 from tradewind.model.states import FINISHED_STATES, AttemptState, RunState, TaskState
-from tradewind.store import alerts, assets, attempts, backfills, inbox, pools, tables
+from tradewind.store import alerts, assets, attempts, backfills, inbox, pools, slas, tables
 from tradewind.store.removal import delete_by_key
 from tradewind.store.tables import attempt, dag, run, task, xcom
 
@@ -50,11 +50,16 @@ def write(connection: Connection, shard: str, changes: Changes) -> None:
     attempts.offer(connection, shard, changes.attempts)
     if shard == MAIN_SHARD:  # nor does it alarm anybody
         alerts.add(connection, changes.alerts)
+    slas.write(connection, changes)
     assets.write(connection, shard, changes)
     backfills.write(connection, changes)
     for run_id in changes.deleted_runs:
+        names = sa.select(run.c.dag_id, run.c.run_id).filter_by(id=run_id)
+        if row := connection.execute(names).first():
+            slas.delete(connection, dag_id=row.dag_id, run_id=row.run_id)
         _delete_run(connection, run_id)
     for dag_id in changes.reset_dags:
+        slas.delete(connection, dag_id=dag_id)
         connection.execute(tables.delivery.delete().filter_by(dag_id=dag_id))
         for record in backfills.listed(connection, dag_id):
             backfills.delete(connection, record.id)

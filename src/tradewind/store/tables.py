@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from sqlalchemy import Boolean, Column, Double, Index, Integer, LargeBinary, String, Table, Text
 
 from tradewind.model.assets import MAX_ASSET_NAME_BYTES
+from tradewind.model.records import SlaCursor
 from tradewind.model.spec import MAX_ID_LENGTH
 
 T = TypeVar("T")
@@ -41,6 +42,17 @@ class Names(sa.TypeDecorator[tuple[str, ...]]):
 
     def process_result_value(self, value: str | None, dialect: sa.Dialect) -> tuple[str, ...]:
         return msgspec.json.decode(value, type=tuple[str, ...]) if value else ()
+
+
+class Cursor(sa.TypeDecorator[SlaCursor]):
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: SlaCursor | None, dialect: sa.Dialect) -> str | None:
+        return msgspec.json.encode(value).decode() if value else None
+
+    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> SlaCursor | None:
+        return msgspec.json.decode(value, type=SlaCursor) if value else None
 
 
 def as_record(row: sa.Row[Any], kind: type[T]) -> T:
@@ -128,6 +140,7 @@ dag = Table(
     Column("next_run_after", Moment),
     required("consecutive_failures", Integer),
     Column("error", Text),
+    Column("sla_cursor", Cursor),
     Index("tw_dag_fileloc", "fileloc"),
 )
 
@@ -165,6 +178,7 @@ run = Table(
     Index("tw_run_name", "dag_id", "run_id", unique=True),
     Index("tw_run_date", "dag_id", "logical_date", "shard", unique=True),
     Index("tw_run_state", "state"),
+    Index("tw_run_end", "dag_id", "state", "end_date"),
 )
 
 task = Table(
@@ -447,4 +461,32 @@ alert = Table(
     Index("tw_alert_message", "message"),
     Index("tw_alert_end", "ended_at"),
     sqlite_autoincrement=True,
+)
+
+# Misses and warnings. By the name of their run, which may not exist.
+sla = Table(
+    "tw_sla",
+    metadata,
+    Column("id", Id, primary_key=True, autoincrement=False),
+    required("dag_id", Name),
+    required("run_id", Name),
+    required("subject", Name),
+    required("is_warning", Boolean),
+    required("deadline", Moment),
+    required("at", Moment),
+    required("cause", Text),
+    Column("logical_date", Moment),
+    Column("data_interval_end", Moment),
+    required("run_after", Moment),
+    Column("attempt", Id),
+    Index("tw_sla_run", "dag_id", "run_id"),
+    Index("tw_sla_attempt", "attempt"),
+)
+
+sla_watch = Table(
+    "tw_sla_watch",
+    metadata,
+    Column("dag_id", Name, primary_key=True),
+    Column("run_id", Name, primary_key=True),
+    required("body", LargeBinary),
 )

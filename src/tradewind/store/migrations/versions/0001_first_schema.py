@@ -80,6 +80,7 @@ def upgrade() -> None:
         Column("next_run_after", Moment),
         required("consecutive_failures", Integer),
         Column("error", Text),
+        Column("sla_cursor", Text),
         Index("tw_dag_fileloc", "fileloc"),
     )
     create_table(
@@ -113,6 +114,7 @@ def upgrade() -> None:
         Index("tw_run_name", "dag_id", "run_id", unique=True),
         Index("tw_run_date", "dag_id", "logical_date", "shard", unique=True),
         Index("tw_run_state", "state"),
+        Index("tw_run_end", "dag_id", "state", "end_date"),
     )
     create_table(
         "tw_task",
@@ -351,4 +353,27 @@ def upgrade() -> None:
         Index("tw_alert_message", "message"),
         Index("tw_alert_end", "ended_at"),
         sqlite_autoincrement=True,
+    )
+    create_table(
+        "tw_sla",
+        Column("id", Id, primary_key=True, autoincrement=False),
+        required("dag_id", Name),
+        required("run_id", Name),
+        required("subject", Name),
+        required("is_warning", Boolean),
+        required("deadline", Moment),
+        required("at", Moment),
+        required("cause", Text),
+        Column("logical_date", Moment),
+        Column("data_interval_end", Moment),
+        required("run_after", Moment),
+        Column("attempt", Id),
+        Index("tw_sla_run", "dag_id", "run_id"),
+        Index("tw_sla_attempt", "attempt"),
+    )
+    create_table(
+        "tw_sla_watch",
+        Column("dag_id", Name, primary_key=True),
+        Column("run_id", Name, primary_key=True),
+        required("body", LargeBinary),
     )
