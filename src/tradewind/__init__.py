@@ -21,6 +21,10 @@ if TYPE_CHECKING:
     from tradewind.sdk.context import Context as Context
     from tradewind.sdk.context import get_current_context as get_current_context
     from tradewind.sdk.dag import DAG as DAG
+    from tradewind.sdk.deadlines import AsyncCallback as AsyncCallback
+    from tradewind.sdk.deadlines import DeadlineAlert as DeadlineAlert
+    from tradewind.sdk.deadlines import DeadlineReference as DeadlineReference
+    from tradewind.sdk.deadlines import SyncCallback as SyncCallback
     from tradewind.sdk.decorators.dag import dag as dag
     from tradewind.sdk.decorators.task_group import task_group as task_group
     from tradewind.sdk.execution.outlets import Metadata as Metadata
@@ -55,6 +59,7 @@ else:
         "sdk.connections": "BaseHook Connection",
         "sdk.context": "Context get_current_context",
         "sdk.dag": "DAG",
+        "sdk.deadlines": "AsyncCallback DeadlineAlert DeadlineReference SyncCallback",
         "sdk.decorators.dag": "dag",
         "sdk.decorators.task_group": "task_group",
         "sdk.execution.outlets": "Metadata",

@@ -40,16 +40,6 @@ def test_a_session_can_be_handed_on_but_not_queried(bench):
     assert Variable.get("k") == "c"
 
 
-def test_a_deadline_loads_with_a_warning(bench):
-    spec = bench.spec(
-        "from datetime import timedelta\n"
-        "from airflow.sdk import DAG, AsyncCallback, DeadlineAlert, DeadlineReference as At\n"
-        "alert = DeadlineAlert(At.DAGRUN_QUEUED_AT, timedelta(1), AsyncCallback('a.b'))\n"
-        "d = DAG('d', deadline=alert)"
-    )
-    assert "deadline is not supported" in spec.warnings[0]
-
-
 @pytest.mark.parametrize(
     ("source", "message"),
     [
@@ -57,6 +47,8 @@ def test_a_deadline_loads_with_a_warning(bench):
             "from airflow.operators.subdag import SubDagOperator as S\nS(task_id='part')",
             "SubDagOperator (task 'part') is not supported by Tradewind. Create the sub-DAG's",
         ),
+        ("from airflow.sdk import DeadlineReference as R\nR.TYPES", "no custom references"),
+        ("from airflow.sdk import deadline_reference as d\nd()", "no custom references"),
         ("from airflow.hooks.postgres_hook import X", "Install apache-airflow-providers-postgres,"),
         ("from airflow.hooks import MsSqlHook", "from airflow.providers.microsoft.mssql."),
         ("from airflow.contrib.operators.mysql_to_gcs import X", "providers-google,"),

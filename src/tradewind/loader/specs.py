@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from tradewind.loader import assets, relatives
+from tradewind.loader import assets, relatives, slas
 from tradewind.loader.warnings import warnings_for
 from tradewind.model.schedule import Restriction
 from tradewind.model.spec import DagSpec, Marker, TaskSpec
@@ -20,6 +20,7 @@ from tradewind.sdk.mail import addresses
 from tradewind.sdk.node import AbstractOperator
 from tradewind.sdk.options import duration
 from tradewind.sdk.rules import Basis
+from tradewind.sdk.sensor import BaseSensorOperator
 from tradewind.sdk.timezone import plain_utc, timezone_name
 
 T = TypeVar("T")
@@ -47,6 +48,7 @@ def describe(dag: DAG, *, predates_3: Callable[[], bool] = lambda: False) -> Dag
         dagrun_timeout=_seconds(dag.dagrun_timeout),
         fail_fast=bool(dag.fail_fast),
         callbacks=callbacks.kinds_of(dag),
+        deadlines=slas.of_dag(dag),
         is_paused_upon_creation=_optional(bool, dag.is_paused_upon_creation),
         params=dag.params.to_json(),
         description=_optional(_text, dag.description),
@@ -73,6 +75,8 @@ def _describe_task(task: AbstractOperator, kin: relatives.Relatives) -> TaskSpec
         email_on_failure=bool(task.email_on_failure),
         email_on_retry=bool(task.email_on_retry),
         marker=_marker(task),
+        sla=slas.of_task(task),
+        is_sensor=issubclass(getattr(task, "operator_class", type(task)), BaseSensorOperator),
         retries=int(task.retries or 0),
         retry_delay=_seconds(task.retry_delay) or 0.0,
         retry_backoff=2.0 if backoff is True else float(backoff or 0),

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from tradewind.config import settings
 from tradewind.config.setting import Setting
-from tradewind.loader import assets
+from tradewind.loader import assets, slas
 from tradewind.loader.slips import slips_in
 from tradewind.sdk.assets import BaseAsset
 from tradewind.sdk.dag import DAG
@@ -13,13 +13,11 @@ from tradewind.sdk.options import OPTION_NAMES, keywords_of
 from tradewind.sdk.rules import Basis
 from tradewind.sdk.timetables import Timetable, schedule_warnings
 
-_USE_A_TIMEOUT = "Use execution_timeout or dagrun_timeout, with an on_failure_callback."
 _RUNS_LOCALLY = "Every task runs in a process of the worker, with its user and its resources."
 _ONE_VERSION = "Every run uses the current version of the DAG. Remove the argument."
 
 # The arguments that are accepted and not acted on, with what to do instead.
 _IDLE_TASK_ARGUMENTS = {
-    "sla": _USE_A_TIMEOUT,
     "run_as_user": f"{_RUNS_LOCALLY} Use `sudo -u` in a BashOperator.",
     "queue": f"{_RUNS_LOCALLY} Limit heavy tasks with a pool.",
     "executor": f"{_RUNS_LOCALLY} Remove the argument.",
@@ -27,8 +25,6 @@ _IDLE_TASK_ARGUMENTS = {
     "resources": f"{_RUNS_LOCALLY} Limit heavy tasks with a pool.",
 }
 _IDLE_DAG_ARGUMENTS = {
-    "sla_miss_callback": _USE_A_TIMEOUT,
-    "deadline": _USE_A_TIMEOUT,
     "access_control": "Whoever can run the `tradewind` command can act on every DAG.",
     "allowed_run_types": "Runs of any type are allowed. Check dag_run.run_type in a first task.",
     "disable_bundle_versioning": _ONE_VERSION,
@@ -43,6 +39,7 @@ def warnings_for(dag: DAG, predates_3: Callable[[], bool]) -> Iterator[str]:
     yield from schedule_warnings(dag.timetable)
     yield from slips_in(dag)
     yield from _about_assets(dag)
+    yield from slas.warnings_for(dag)
     for name in sorted(dag.default_args.keys() & _ONLY_OF_DAGS):
         yield (
             f"{name} in default_args has no effect on the DAG, because default_args go to tasks. "

@@ -3,7 +3,7 @@
 import copy
 import functools
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta, tzinfo
 from graphlib import CycleError, TopologicalSorter
 from operator import attrgetter
@@ -20,6 +20,7 @@ from tradewind.sdk import rules, scope, subsets, templates, timezone
 from tradewind.sdk.dag_calendar import DagCalendar
 from tradewind.sdk.dag_history import DagHistory
 from tradewind.sdk.dag_trials import DagTrials
+from tradewind.sdk.deadlines import DeadlineAlert
 from tradewind.sdk.defaults import configured_defaults
 from tradewind.sdk.exceptions import AirflowDagCycleException, AirflowException, TaskNotFound
 from tradewind.sdk.ids import Namespace, check_id
@@ -96,6 +97,8 @@ class DAG(DagCalendar, DagHistory, DagTrials, LoggingMixin):
         jinja_environment_kwargs: Mapping[str, Any] | None = None,
         render_template_as_native_obj: bool = False,
         auto_register: bool = True,
+        sla_miss_callback: Callable[..., object] | Sequence[Callable[..., object]] | None = None,
+        deadline: DeadlineAlert | Sequence[DeadlineAlert] | None = None,
         # For people to read:
         tags: Collection[str] | None = None,
         doc_md: str | None = None,
@@ -110,8 +113,6 @@ class DAG(DagCalendar, DagHistory, DagTrials, LoggingMixin):
         fail_stop: bool = False,
         full_filepath: str | None = None,
         # Not acted on. The loader warns of each that is used.
-        sla_miss_callback: object = None,
-        deadline: object = None,
         access_control: object = None,
         allowed_run_types: object = None,
         disable_bundle_versioning: bool = False,

@@ -14,7 +14,7 @@ from tradewind.sdk import listeners, network, policies, tracebacks
 from tradewind.sdk.context import Context, set_current_context
 from tradewind.sdk.dag import DAG
 from tradewind.sdk.exceptions import AirflowException
-from tradewind.sdk.execution import guards
+from tradewind.sdk.execution import guards, misses
 from tradewind.sdk.execution.context import build_context
 from tradewind.sdk.execution.dag_run import DagRun
 from tradewind.sdk.execution.task_instance import TaskInstance
@@ -53,8 +53,10 @@ def call_each(name: str, callbacks: Callbacks, context: Context) -> str | None:
 
 
 def kinds_of(owner: DAG | AbstractOperator) -> tuple[CallbackKind, ...]:
-    """The changes of state after which there is something to call."""
-    return tuple(kind for kind in CallbackKind if _is_awaited(owner, kind))
+    """The changes of state, and misses, after which there is something to call."""
+    kinds = tuple(kind for kind in STATE_BEFORE if _is_awaited(owner, kind))
+    hears_of_misses = isinstance(owner, DAG) and owner.sla_miss_callback
+    return (*kinds, CallbackKind.SLA_MISS) if hears_of_misses else kinds
 
 
 def before_execute(context: Context) -> None:
@@ -78,9 +80,13 @@ def run_callback(dag: DAG, launch: Launch) -> Result:
     """Call a run's callbacks, or those of a task whose own process could not."""
     assert launch.callback
     try:
-        owner = dag if launch.of_run else dag.get_task(launch.task_id)
-        context = _context_of_run(dag, launch) if launch.of_run else context_of_task(dag, launch)
-        error = _announce(owner, launch.callback, context)
+        if launch.misses:
+            error = misses.announce(dag, launch)
+        elif launch.of_run:
+            error = _announce(dag, launch.callback, _context_of_run(dag, launch))
+        else:
+            task = dag.get_task(launch.task_id)
+            error = _announce(task, launch.callback, context_of_task(dag, launch))
     except BaseException as raised:
         log.error("%s failed.\n%s", launch.callback, tracebacks.users_traceback(raised))
         error = tracebacks.summary(raised)
