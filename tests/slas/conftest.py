@@ -1,0 +1,1 @@
+from support.receivers import authority, mail_server, webhook  # noqa: F401
