@@ -6,7 +6,7 @@ from pathlib import Path
 from support.waiting import wait_for
 
 from tradewind.model.events import DeleteRuns, ResetDag
-from tradewind.scheduler import orders
+from tradewind.operations import audit
 from tradewind.store import files
 
 CALLBACK = """
@@ -61,7 +61,7 @@ def test_a_manual_run_behind_an_empty_pool_misses_on_time(home, mail_server, web
     (mail,) = mail_server.await_mails(1)
     assert mail.subject == f"[Tradewind] SLA missed: d.load ({run.run_id})"
 
-    orders.send(home.database, DeleteRuns("d", (run.record.id,)))
+    audit.order(home.database, DeleteRuns("d", (run.record.id,)))
     assert home.sql("SELECT id FROM tw_sla") == home.sql("SELECT 1 FROM tw_sla_watch") == []
 
 
@@ -80,8 +80,8 @@ def test_a_run_that_is_never_created_is_missed_and_called_back(home):
     assert note["runs"] != [run.run_id]
 
     standalone.stop()
-    orders.send(home.database, DeleteRuns("d", (run.record.id,)))
-    orders.send(home.database, ResetDag("d", "ada"))
+    audit.order(home.database, DeleteRuns("d", (run.record.id,)))
+    audit.order(home.database, ResetDag("d", "ada"))
     for rows in ("tw_sla", "tw_sla_watch", "tw_attempt WHERE kind='callback'"):
         assert home.sql(f"SELECT 1 FROM {rows}") == []
 
