@@ -1,5 +1,6 @@
 """A courier in this process, with real receivers."""
 
+import signal
 import socket
 from datetime import UTC, datetime, timedelta
 
@@ -7,6 +8,7 @@ import pytest
 from support.receivers import TOKEN, Webhook
 
 from tradewind.alerts import courier
+from tradewind.alerts.wording import Blocker
 from tradewind.logs import paths
 from tradewind.model.alerts import Alert, AlertKind, Channel
 from tradewind.operations import alerts as operations
@@ -142,7 +144,7 @@ def test_a_digest_shows_the_rare_failure_first(outbox, mail_server, webhook):
 
 def test_an_sla_alert_says_what_is_blocking(outbox, mail_server, webhook):
     def explain(alert):
-        return f"Pool spark has no slot for {alert.task_id}."
+        return Blocker(f"Pool spark has no slot for {alert.task_id}.", "Pool spark is full.")
 
     outbox.add(kind=AlertKind.SLA_MISSED, try_number=0, deadline=datetime(2024, 3, 5, tzinfo=UTC))
     outbox.deliver("email", explain), outbox.deliver("webhook", explain)
@@ -151,6 +153,33 @@ def test_an_sla_alert_says_what_is_blocking(outbox, mail_server, webhook):
     assert call["blocker"] == "Pool spark has no slot for t."
     assert call["blocker"] in mail.html
     assert "Deadline: 2024-03-05 00:00:00 UTC" in call["text"]
+
+
+def test_a_digest_of_misses_gives_each_its_own_blocker(outbox, webhook):
+    def explain(alert):
+        assert alert.dag_id != "d0"
+        return Blocker(f"All about {alert.dag_id}.", f"Pool {alert.dag_id} is full.")
+
+    for number in range(30):
+        outbox.add(kind=AlertKind.SLA_MISSED, dag_id=f"d{number}", try_number=0)
+    outbox.deliver("webhook", explain)
+    (call,) = webhook.calls
+    assert "d0.t (1): Boom\nd1.t (1): Pool d1 is full.\n" in call["text"]
+    assert "d29.t (1): Pool d29 is full." in call["text"]
+    assert [each["blocker"] for each in call["alerts"][:2]] == [None, "All about d1."]
+
+
+def test_a_digest_goes_with_the_explanations_that_came_in_time(outbox, webhook, monkeypatch):
+    def explain(alert):
+        if alert.dag_id != "quick":
+            signal.pause()
+        return Blocker("Found in time.", "Found.")
+
+    monkeypatch.setattr(courier, "_TIME_TO_EXPLAIN", 0.2)
+    outbox.add(kind=AlertKind.SLA_MISSED, dag_id="quick")
+    outbox.add(10, kind=AlertKind.SLA_MISSED, dag_id="slow")
+    assert outbox.deliver("webhook", explain).state == "sent"
+    assert [each["blocker"] for each in webhook.calls[0]["alerts"][:2]] == ["Found in time.", None]
 
 
 def test_an_explanation_that_fails_does_not_stop_the_alert(outbox, webhook):

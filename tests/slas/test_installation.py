@@ -59,7 +59,7 @@ def test_a_manual_run_behind_an_empty_pool_misses_on_time(home, mail_server, web
     at, deadline = (datetime.fromisoformat(call[name]) for name in ("at", "deadline"))
     assert 0 <= (at - deadline).total_seconds() < 2
     (mail,) = mail_server.await_mails(1)
-    assert mail.subject == f"[Tradewind] SLA missed: d.load ({run.run_id})"
+    assert mail.subject == f"[Tradewind] SLA missed: d.load and 1 more ({run.run_id})"
 
     audit.order(home.database, DeleteRuns("d", (run.record.id,)))
     assert home.sql("SELECT id FROM tw_sla") == home.sql("SELECT 1 FROM tw_sla_watch") == []

@@ -3,7 +3,7 @@
 import logging
 import signal
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
@@ -12,8 +12,9 @@ from sqlalchemy import Connection
 from tradewind.alerts import wording
 from tradewind.alerts.channels import sender_of
 from tradewind.alerts.refusals import Busy, Refused
+from tradewind.alerts.wording import Blocker
 from tradewind.config import settings
-from tradewind.model.alerts import Alert, AlertKind, Channel, DeliveryState
+from tradewind.model.alerts import Alert, Channel, DeliveryState
 from tradewind.model.errors import TradewindError
 from tradewind.model.report import MAX_ERROR_LENGTH
 from tradewind.model.text import storable
@@ -29,7 +30,6 @@ _LEASE = LONGEST_LIFE + 20  # so a courier that hangs is killed before another t
 
 _FIRST_DELAY, _GROWTH, _LONGEST_DELAY = 2.0, 3.0, 600.0
 _PAUSE_IN_AN_OUTAGE = 1.0
-_EXPLAINED = (AlertKind.SLA_AT_RISK, AlertKind.SLA_MISSED)
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +40,10 @@ class _OutOfTime(BaseException):
 
 class Courier:
     def __init__(
-        self, database: Database, channel: Channel, explain: Callable[[Alert], str] | None = None
+        self,
+        database: Database,
+        channel: Channel,
+        explain: Callable[[Alert], Blocker] | None = None,
     ) -> None:
         """`explain` says what holds up the run or the task of an SLA alert."""
         self._database, self._channel, self._explain = database, channel, explain
@@ -71,9 +74,9 @@ class Courier:
             return
         delay = min(_FIRST_DELAY * _GROWTH ** min(parcel.tries - 1, 10), _LONGEST_DELAY)
         try:
-            blocker = self._blocker(parcel.alerts[0])
+            blockers = self._blockers(parcel.alerts)
             with _deadline(_TIME_TO_SEND):
-                remark = self._sender.send(wording.notice(parcel.message, parcel.alerts, blocker))
+                remark = self._sender.send(wording.notice(parcel.message, parcel.alerts, blockers))
         except Refused as refusal:
             why, time_left = str(refusal), 0
         except Busy as busy:
@@ -94,15 +97,21 @@ class Courier:
         log.warning("%s is tried again in %.0f s. %s", self._name(parcel), delay, why)
         self._record(lambda connection: parcels.put_back(connection, parcel, why, delay))
 
-    def _blocker(self, alert: Alert) -> str:
-        if not self._explain or alert.kind not in _EXPLAINED:
-            return ""
+    def _blockers(self, alerts: Sequence[Alert]) -> dict[Alert, Blocker]:
+        """Of as many as a message shows, and as there is time for."""
+        found: dict[Alert, Blocker] = {}
+        if not self._explain or alerts[0].kind not in wording.OF_SLAS:
+            return found
         try:
             with _deadline(_TIME_TO_EXPLAIN):
-                return self._explain(alert)
-        except (Exception, _OutOfTime) as error:
-            log.warning("An alert about %s goes without its explanation: %r", alert.dag_id, error)
-            return ""
+                for alert in alerts[: wording.MOST_LISTED]:
+                    try:
+                        found[alert] = self._explain(alert)
+                    except Exception as error:
+                        log.warning("An alert about %s goes unexplained: %r", alert.dag_id, error)
+        except _OutOfTime:
+            log.warning("There was time to explain %d of %d alerts.", len(found), len(alerts))
+        return found
 
     def _end(self, parcel: Parcel, state: DeliveryState, error: str | None) -> None:
         error = error and storable(error, MAX_ERROR_LENGTH)

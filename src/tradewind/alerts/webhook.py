@@ -10,19 +10,19 @@ import httpx
 import msgspec
 
 from tradewind.alerts.refusals import Busy, Refused
-from tradewind.alerts.wording import Notice
+from tradewind.alerts.wording import MOST_LISTED, Notice
 from tradewind.config import settings
 from tradewind.model.alerts import Alert
 from tradewind.model.errors import TradewindError
+from tradewind.model.text import storable
 
 _TIMEOUT = httpx.Timeout(15, connect=5)
 _PASSING = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
-_MOST_LISTED = 50
 _ANSWER_READ, _ANSWER_SHOWN = 4096, 200
 _SHORTEST_SECRET = 6  # so that the likes of `api` stay readable
 _FIELDS = (
     *("kind", "at", "cause", "dag_id", "run_id", "logical_date"),
-    *("task_id", "map_index", "try_number", "deadline", "incident"),
+    *("task_id", "task_ids", "map_index", "try_number", "deadline", "incident"),
 )
 _CURE = f"Check {settings.WEBHOOK_URL} and {settings.WEBHOOK_HEADER.key}."
 
@@ -67,16 +67,17 @@ def _payload(notice: Notice) -> dict[str, object]:
         "text": f"{_inert(notice.title)}\n```\n{_inert(notice.text)}\n```",
         "id": notice.id,
         "title": notice.title,
-        **_fields(notice.alerts[0]),
-        "blocker": notice.blocker or None,
+        **_fields(notice, notice.alerts[0]),
         "log_tail": notice.tail or None,
         "count": len(notice.alerts),
-        "alerts": [_fields(each) for each in notice.alerts[:_MOST_LISTED]],
+        "alerts": [_fields(notice, each) for each in notice.alerts[:MOST_LISTED]],
     }
 
 
-def _fields(alert: Alert) -> dict[str, object]:
-    return {name: getattr(alert, name) for name in _FIELDS}
+def _fields(notice: Notice, alert: Alert) -> dict[str, object]:
+    blocker = notice.blockers.get(alert)
+    fields = {name: getattr(alert, name) for name in _FIELDS}
+    return fields | {"blocker": storable(blocker.text) if blocker else None}
 
 
 def _inert(text: str) -> str:

@@ -3,7 +3,7 @@
 import re
 import shlex
 import socket
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -11,10 +11,13 @@ from tradewind.config import settings
 from tradewind.logs import paths, reader
 from tradewind.model.alerts import Alert, AlertKind
 from tradewind.model.records import UNMAPPED
+from tradewind.model.states import RunType
 from tradewind.model.text import storable
 
+OF_SLAS = (AlertKind.SLA_AT_RISK, AlertKind.SLA_MISSED)
+MOST_LISTED = 50
+
 _TAIL_BYTES = 6000
-_MOST_GROUPS = 20
 _CAUSE_IN_A_DIGEST = 160
 _COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
@@ -29,27 +32,45 @@ _TITLES = {  # of one, and after the number of several
 }
 
 
+class Try(NamedTuple):
+    dag_id: str
+    run_id: str
+    task_id: str
+    map_index: int
+    number: int
+
+
+class Blocker(NamedTuple):
+    """What holds up the work that an SLA alert is about."""
+
+    text: str
+    root: str  # the heart of it, in one line
+    telling_try: Try | None = None  # whose log may say more
+
+
 class Notice(NamedTuple):
     id: str
     alerts: Sequence[Alert]  # of one kind, and several in a digest
     title: str
     body: str
-    blocker: str  # this and the tail are of the first alert
-    tail: str
+    blockers: Mapping[Alert, Blocker]
+    tail: str  # of the first alert
 
     @property
     def text(self) -> str:
         return f"{self.body}\n\n{self.tail}".rstrip()
 
 
-def notice(message_id: str, alerts: Sequence[Alert], blocker: str = "") -> Notice:
-    first, blocker = alerts[0], storable(blocker)
-    tail, about_tail = _tail(first)
-    parts = [first.cause, blocker, "\n".join(_facts(first)), about_tail]
+def notice(message_id: str, alerts: Sequence[Alert], blockers: Mapping[Alert, Blocker]) -> Notice:
+    first = alerts[0]
+    blocker = blockers.get(first, Blocker("", ""))
+    tail, about_tail = _tail(first, blocker.telling_try or _try_of(first))
+    parts = [first.cause, storable(blocker.text), "\n".join(_facts(first)), about_tail]
     if len(alerts) > 1:
-        parts = ["\n".join(_overview(alerts)), f"The first of them: {title([first])}", *parts]
+        overview = "\n".join(_overview(alerts, blockers))
+        parts = [overview, f"The first of them: {title([first])}", *parts]
     return Notice(
-        message_id, alerts, title(alerts), "\n\n".join(filter(None, parts)), blocker, tail
+        message_id, alerts, title(alerts), "\n\n".join(filter(None, parts)), blockers, tail
     )
 
 
@@ -67,11 +88,19 @@ def subject_of(alert: Alert) -> str:
     name = alert.dag_id or ""
     if alert.task_id and alert.kind is not AlertKind.RUN_FAILED:
         name += f".{_instance(alert)}"
+    if len(alert.task_ids) > 1:
+        name += f" and {len(alert.task_ids) - 1:,} more"
     return f"{name} ({alert.run_id})" if alert.run_id else name
 
 
-def _instance(alert: Alert) -> str:
-    return f"{alert.task_id}{'' if alert.map_index == UNMAPPED else f'[{alert.map_index}]'}"
+def _instance(of: Alert | Try) -> str:
+    return f"{of.task_id}{'' if of.map_index == UNMAPPED else f'[{of.map_index}]'}"
+
+
+def _try_of(alert: Alert) -> Try | None:
+    if not (alert.dag_id and alert.run_id and alert.task_id and alert.try_number):
+        return None
+    return Try(alert.dag_id, alert.run_id, alert.task_id, alert.map_index, alert.try_number)
 
 
 def _facts(alert: Alert) -> Iterator[str]:
@@ -81,7 +110,7 @@ def _facts(alert: Alert) -> Iterator[str]:
         "DAG": alert.dag_id,
         "Run": alert.run_id,
         "Logical date": _moment(alert.logical_date),
-        "Failed task" if is_of_run else "Task": alert.task_id and _instance(alert),
+        "Task": alert.task_id and len(alert.task_ids) < 2 and _instance(alert),
         "Try": alert.try_number and not is_of_run and tries,
         "Deadline": _moment(alert.deadline),
         "At": _moment(alert.at),
@@ -93,44 +122,54 @@ def _facts(alert: Alert) -> Iterator[str]:
 def _command(alert: Alert) -> str | None:
     if alert.incident:
         return f"tradewind incidents show {alert.incident}"
-    if not (alert.dag_id and alert.run_id and alert.task_id and alert.try_number):
+    if not (tried := _try_of(alert)):
+        return _question(alert)
+    words = ["tradewind", "tasks", "logs", tried.dag_id, tried.task_id, tried.run_id]
+    if tried.map_index != UNMAPPED:
+        words += ["--map-index", str(tried.map_index)]
+    return shlex.join([*words, "--try-number", str(tried.number)])
+
+
+def _question(alert: Alert) -> str | None:
+    if not (alert.dag_id and (run := alert.run_id)):
         return None
-    words = ["tradewind", "tasks", "logs", alert.dag_id, alert.task_id, alert.run_id]
-    if alert.map_index != UNMAPPED:
-        words += ["--map-index", str(alert.map_index)]
-    return shlex.join([*words, "--try-number", str(alert.try_number)])
+    if alert.logical_date and run.startswith(f"{RunType.SCHEDULED}__"):
+        run = alert.logical_date.isoformat()  # as the run may not exist
+    task = alert.task_ids if len(alert.task_ids) == 1 else ()
+    return shlex.join(["tradewind", "why", alert.dag_id, run, *task])
 
 
-def _overview(alerts: Sequence[Alert]) -> Iterator[str]:
+def _overview(alerts: Sequence[Alert], blockers: Mapping[Alert, Blocker]) -> Iterator[str]:
     """A line for each task, the rarest first: they are what a storm would hide."""
     groups: dict[str, list[Alert]] = {}
     for each in alerts:
         task_id = None if each.kind is AlertKind.RUN_FAILED else each.task_id
         groups.setdefault(".".join(filter(None, [each.dag_id, task_id])), []).append(each)
-    for name, group in sorted(groups.items(), key=lambda item: len(item[1]))[:_MOST_GROUPS]:
-        cause = storable(" ".join(group[0].cause.split()), _CAUSE_IN_A_DIGEST)
+    for name, group in sorted(groups.items(), key=lambda item: len(item[1]))[:MOST_LISTED]:
+        cause = blocker.root if (blocker := blockers.get(group[0])) else group[0].cause
+        cause = storable(" ".join(cause.split()), _CAUSE_IN_A_DIGEST)
         yield f"{name or 'Services'} ({len(group):,}): {cause}"
-    if len(groups) > _MOST_GROUPS:
-        yield f"And {len(groups) - _MOST_GROUPS:,} more."
+    if len(groups) > MOST_LISTED:
+        yield f"And {len(groups) - MOST_LISTED:,} more."
     yield f"All of them: tradewind alerts list --kind {alerts[0].kind} --limit 0"
 
 
-def _tail(alert: Alert) -> tuple[str, str]:
+def _tail(alert: Alert, tried: Try | None) -> tuple[str, str]:
     """With the line that introduces it, or says why there is none."""
     if not (lines := settings.ALERT_LOG_LINES.get()):
         return "", ""
     if alert.stacks.strip():
         return "\n".join(alert.stacks.splitlines()[-lines:])[-_TAIL_BYTES:], "Its last words:"
-    if not (alert.dag_id and alert.run_id and alert.task_id and alert.try_number):
+    if not tried:
         return "", ""
-    path = paths.of_try(
-        alert.dag_id, alert.run_id, alert.task_id, alert.map_index, alert.try_number
-    )
+    path, its_log = paths.of_try(*tried), "log"
+    if tried != _try_of(alert):
+        its_log += f" of {_instance(tried)} ({tried.run_id}, try {tried.number})"
     try:
         tail = storable(_COLOURS.sub("", reader.tail(path, lines, _TAIL_BYTES)))
     except OSError as error:
         return "", f"The log cannot be read on {socket.gethostname()}: {error.strerror}: {path}"
-    return tail, "The end of the log:" if tail else "The log is empty."
+    return tail, f"The end of the {its_log}:" if tail else f"The {its_log} is empty."
 
 
 def _moment(at: datetime | None) -> str | None:

@@ -9,6 +9,7 @@ from functools import partial
 from setproctitle import setproctitle
 
 from tradewind.alerts.courier import Courier
+from tradewind.alerts.wording import Blocker
 from tradewind.logs.unblocking import log_without_waiting
 from tradewind.model.alerts import Alert, Channel
 from tradewind.model.errors import TradewindError
@@ -42,10 +43,10 @@ def _run(channel: Channel) -> None:
         log.error("Alerts are waiting. %s", error)
 
 
-def _explain(database: Database, alert: Alert) -> str:
-    from tradewind.operations import why  # here, or it would weigh on every service
+def _explain(database: Database, alert: Alert) -> Blocker:
+    from tradewind.operations import blockers  # here, or it would weigh on every service
 
-    return why.of_alert(database, alert)
+    return blockers.of_alert(database, alert)
 
 
 if __name__ == "__main__":

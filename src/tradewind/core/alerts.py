@@ -78,6 +78,7 @@ def of_deadlines(
     world: World, spec: DagSpec, first: SlaRecord, which: list[Deadline], concerned: list[Deadline]
 ) -> None:
     """One alert about `which`, to the addresses of the tasks that are `concerned`."""
+    late = tuple(each.task_id for each in which if each.task_id)
     task_ids = {each.task_id for each in concerned}
     emails = {address for task in spec.tasks if task.task_id in task_ids for address in task.emails}
     world.changes.alerts.append(
@@ -89,7 +90,8 @@ def of_deadlines(
             dag_id=first.dag_id,
             run_id=first.run_id,
             logical_date=first.logical_date,
-            task_id=next((each.task_id for each in which if each.task_id), None),
+            task_id=next(iter(late), None),
+            task_ids=late,
             deadline=first.deadline,
         )
     )

@@ -19,6 +19,7 @@ class Alert(Struct, frozen=True, kw_only=True, omit_defaults=True):
     run_id: str | None = None  # of a run that may not exist, if that is why an SLA is missed
     logical_date: datetime | None = None
     task_id: str | None = None
+    task_ids: tuple[str, ...] = ()  # all that an SLA alert is about, of which that is the first
     map_index: int = UNMAPPED
     try_number: int = 0
     deadline: datetime | None = None

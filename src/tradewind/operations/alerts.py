@@ -58,7 +58,7 @@ def title_of(delivery: Delivery) -> str:
 
 def text_of(delivery: Delivery) -> str:
     """With the log as this machine has it now."""
-    return wording.notice(delivery.message or "", [delivery.alert]).text
+    return wording.notice(delivery.message or "", [delivery.alert], {}).text
 
 
 def retry(database: Database, alert_ids: Sequence[int]) -> int:
@@ -108,7 +108,7 @@ def _try(channel: Channel, alert: Alert) -> Trial:
             return Trial(channel, DeliveryState.NOT_CONFIGURED, lack)
         if channel is Channel.EMAIL and not alert.emails:
             return Trial(channel, None, "Give an address with --to.")
-        remark = sender.send(wording.notice(uuid.uuid4().hex, [alert]))
+        remark = sender.send(wording.notice(uuid.uuid4().hex, [alert], {}))
     except TradewindError as error:
         return Trial(channel, DeliveryState.FAILED, str(error))
     return Trial(channel, DeliveryState.SENT, remark)

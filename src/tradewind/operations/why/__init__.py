@@ -7,15 +7,13 @@ puts it into words.
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tradewind.model.alerts import Alert
 from tradewind.model.records import RunRecord
 from tradewind.operations.why import dates, definition, runs, schedule, services, tasks
 from tradewind.operations.why.case import Case
 from tradewind.operations.why.reason import Reason, in_lines
-from tradewind.store import runs as stored_runs
 from tradewind.store.database import Database
 
-__all__ = ["Reason", "holding", "in_lines", "of_alert", "of_backfill", "why"]
+__all__ = ["Reason", "holding", "in_lines", "of_backfill", "why"]
 
 
 def why(
@@ -42,19 +40,6 @@ def why(
             reasons = tasks.of_instances(case, found, task_id, map_index)
         has_ended = isinstance(found, RunRecord) and found.end_date
         return reasons if has_ended else [*services.of_scheduler(case), *reasons]
-
-
-def of_alert(database: Database, alert: Alert) -> str:
-    """What holds up the work that an SLA is about, without logs: alerts have their own."""
-    assert alert.dag_id
-    with database.read() as connection:
-        run = stored_runs.named(connection, alert.dag_id, alert.run_id or "")
-    if run:
-        reasons = why(database, run.dag_id, run.run_id, alert.task_id)
-    else:
-        date = alert.logical_date.isoformat() if alert.logical_date else None
-        reasons = why(database, alert.dag_id, date)
-    return "\n".join(in_lines(reasons, quotes_logs=False))
 
 
 def of_backfill(database: Database, dag_id: str, number: int) -> list[Reason]:
