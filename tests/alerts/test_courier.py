@@ -207,3 +207,12 @@ def test_a_template_that_fails_leaves_the_usual_wording(outbox, mail_server, con
     found = outbox.deliver("email")
     assert (found.state, "It has the usual wording" in found.error) == ("sent", True)
     assert mail_server.mails[0].subject == "[Tradewind] Task failed: d.t (r)"
+
+
+def test_a_password_command_that_fails_shows_in_the_alert(outbox, mail_server, configure):
+    configure(smtp__smtp_password_cmd="false")
+    outbox.add()
+    found = outbox.deliver("email")
+    assert (found.state, found.tries, "smtp_password_cmd" in found.error) == ("pending", 1, True)
+    configure(smtp__smtp_password_cmd="true")
+    assert outbox.deliver("email").state == "sent"

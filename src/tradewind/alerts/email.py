@@ -21,7 +21,7 @@ def lack() -> str | None:
             servers.find(settings.EMAIL_CONN_ID.get())
     except servers.NoServer as error:
         return str(error)
-    except AirflowException:
+    except (AirflowException, TradewindError):
         pass  # something is configured, and each try will say what is wrong with it
     return None
 
