@@ -183,7 +183,8 @@ def test_check_slas_turns_off_the_slas_of_tasks_alone(sqlite_home):
     """)
     home.start()
     home.trigger()
-    assert [row["subject"] for row in await_callbacks(home, 1)] == ["deadline DAGRUN_QUEUED_AT"]
+    (row,) = await_callbacks(home, 1)
+    assert (row["subject"], row["callback"]) == ("deadline DAGRUN_QUEUED_AT", "success")
     assert "no forecast until" in home.call("slas", "forecast").stderr
 
 

@@ -138,6 +138,9 @@ async def _awaited(result: Awaitable[object]) -> None:
 
 
 def _if_wanted(function: Callable[..., object], context: dict[str, Any]) -> dict[str, object]:
-    parameters = inspect.signature(function).parameters.values()
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:  # as for much that is written in C
+        return {}
     is_wanted = any(p.name == "context" or p.kind is p.VAR_KEYWORD for p in parameters)
     return {"context": context} if is_wanted else {}
