@@ -4,6 +4,8 @@ import pytest
 from core.sim import Sim
 from core.specs import dag, task
 
+from tradewind.model.events import FailRun
+
 EMAILS = ("ops@bank.test",)
 
 
@@ -30,3 +32,25 @@ def test_tasks_that_fail_for_their_upstream_raise_nothing_but_the_run_does():
     sim = Sim()
     sim.trigger(dag(task("a"), task("b", after="a", emails=EMAILS))).fail("a")
     assert raised(sim) == [("task_failed", ()), ("run_failed", ())]
+
+
+def causes(sim):
+    return {each.task_id: each.cause for changes in sim.last_batch for each in changes.alerts}
+
+
+def test_a_task_that_fail_fast_stops_says_so():
+    sim = Sim()
+    run = sim.trigger(dag(task("a"), task("b"), task("c"), fail_fast=True))
+    run.start("b"), run.start("c"), run.fail("a"), run.fail("b")
+    assert causes(sim) == {"b": "It was stopped, as another task has failed under fail_fast."}
+
+
+def test_a_run_that_is_marked_failed_says_so_for_itself_and_its_tasks():
+    sim = Sim()
+    run = sim.trigger(dag(task("a")))
+    run.start("a")
+    sim.order(FailRun("etl", run.record.run_id))
+    run.fail("a")
+    of_task, of_run = (each.cause for changes in sim.last_batch for each in changes.alerts)
+    assert of_task == "It was stopped with its run. The run was marked as failed."
+    assert of_run == "The run was marked as failed."

@@ -1,4 +1,4 @@
-"""What the recipient of an SLA alert is told is in the way, by real services."""
+"""What the recipient of an alert about lateness is told is in the way, by real services."""
 
 import html
 import re
@@ -96,3 +96,17 @@ def test_many_tasks_that_miss_together_are_explained_by_their_run(desk, webhook)
     call = webhook.await_call("sla_missed")
     assert "0 of 6 tasks ended.\n  Task z has been running" in call["blocker"]
     assert "awaiting 42" not in str(call)
+
+
+def test_a_run_that_times_out_quotes_the_task_that_was_still_running(desk, webhook):
+    desk.write("""
+        with DAG("d", dagrun_timeout=timedelta(seconds=3)):
+            stuck = BashOperator(task_id="load", bash_command="echo awaiting $((6*7)); sleep 60")
+            EmptyOperator(task_id="begin") >> stuck >> EmptyOperator(task_id="after")
+    """)
+    desk.start()
+    desk.trigger()
+
+    call = webhook.await_call("run_failed")
+    assert call["cause"] == "The run has passed its dagrun_timeout. Task load was under way."
+    assert (call["task_id"], "awaiting 42" in call["log_tail"]) == ("load", True)

@@ -12,7 +12,9 @@ from tradewind.model.states import RunState, TaskState
 
 _CAUSES = {
     "task_failure": "A task has failed.",
-    "timed_out": "It has run past its dagrun_timeout.",
+    "timed_out": "The run has passed its dagrun_timeout.",
+    "marked_failed": "The run was marked as failed.",
+    "backfill_cancelled": "The run's backfill was cancelled.",
 }
 
 
@@ -25,13 +27,12 @@ def of_task(world: World, task: Task) -> None:
         kind, emails = AlertKind.TASK_RETRYING, spec.emails
     else:
         return
-    marked = record.marked_by and f"It was marked as failed by {record.marked_by}."
     run = task.run.record
     world.changes.alerts.append(
         Alert(
             kind=kind,
             at=world.now,
-            cause=marked or record.error or "It was stopped.",
+            cause=_cause_of(task),
             emails=emails,
             dag_id=run.dag_id,
             run_id=run.run_id,
@@ -50,12 +51,11 @@ def of_run(world: World, run: Run) -> None:
     if record.state is not RunState.FAILED:
         return
     task_id, map_index = _first_failure(run)
-    reason = record.reason or "failed"
     world.changes.alerts.append(
         Alert(
             kind=AlertKind.RUN_FAILED,
             at=world.now,
-            cause=record.error or _CAUSES.get(reason, f"Its reason is {reason!r}."),
+            cause=record.error or _in_words(record.reason or "failed"),
             dag_id=record.dag_id,
             run_id=record.run_id,
             logical_date=record.logical_date,
@@ -95,6 +95,21 @@ def of_deadlines(
             deadline=first.deadline,
         )
     )
+
+
+def _cause_of(task: Task) -> str:
+    record, reason = task.record, task.run.record.reason
+    if record.marked_by:
+        return f"It was marked as failed by {record.marked_by}."
+    if record.cut_short and reason:
+        return f"It was stopped with its run. {_in_words(reason)}"
+    if record.cut_short:
+        return "It was stopped, as another task has failed under fail_fast."
+    return record.error or "It was stopped."
+
+
+def _in_words(reason: str) -> str:
+    return _CAUSES.get(reason, f"The run's reason is {reason!r}.")
 
 
 def _first_failure(run: Run) -> tuple[str | None, int]:

@@ -99,6 +99,8 @@ def _completed(connection: Connection, raised: Alert) -> Alert:
     if raised.run is not None and raised.run_id is None:
         names = sa.select(run.c.run_id).filter_by(id=raised.run)
         raised = replace(raised, run_id=connection.scalar(names))
+    if raised.run is not None and not raised.task_id:
+        raised = _with_task_stopped(connection, raised)
     if raised.run is not None and raised.task_id and not raised.try_number:
         key = {"run": raised.run, "task_id": raised.task_id, "map_index": raised.map_index}
         query = sa.select(task.c.try_number, task.c.error).filter_by(**key)
@@ -106,6 +108,16 @@ def _completed(connection: Connection, raised: Alert) -> Alert:
             cause = " ".join(filter(None, [raised.cause, found.error]))
             raised = replace(raised, try_number=found.try_number, cause=cause)
     return raised
+
+
+def _with_task_stopped(connection: Connection, raised: Alert) -> Alert:
+    """A run that times out has no failed task. The one that had run longest is the suspect."""
+    query = sa.select(task.c.task_id, task.c.map_index).filter_by(run=raised.run, cut_short=True)
+    query = query.where(task.c.start_date.is_not(None)).order_by(task.c.start_date)
+    if not (found := connection.execute(query.limit(1)).first()):
+        return raised
+    cause = f"{raised.cause} Task {found.task_id} was under way."
+    return replace(raised, task_id=found.task_id, map_index=found.map_index, cause=cause)
 
 
 def _row(raised: Alert, channel: Channel) -> dict[str, object]:
