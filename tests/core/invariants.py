@@ -52,7 +52,8 @@ def check_slots(store: FakeStore, world: World, opened: Iterable[AttemptRecord])
         if attempt.kind is AttemptKind.TASK:
             task = store.tasks[attempt.run][attempt.run, attempt.task_id, attempt.map_index]
             assert not limits.is_paused(task), f"{task.key} started in a paused DAG"
-            assert store.runs[task.run].state is RunState.RUNNING, f"{task.key} started early"
+            has_begun = store.runs[task.run].state is RunState.RUNNING
+            assert has_begun or task.is_forced, f"{task.key} started early"
             for claim in limits.claims(task):
                 assert used[claim.limit] <= claim.capacity, f"{task.key} overran {claim}"
     for task in tasks:

@@ -171,8 +171,6 @@ class Sim:
         self.history += [(self.now, message) for message in messages]
         self.last_batch = []
         were_running = {r.id for r in self.store.runs.values() if r.state is RunState.RUNNING}
-        forced = {(m.dag_id, m.run_id) for m in messages if isinstance(m, ForceTask)}
-        were_running |= {r.id for r in self.store.runs.values() if (r.dag_id, r.run_id) in forced}
         core = self._core = self._core or self._load()
         core.begin(self.now)
         for message in messages:

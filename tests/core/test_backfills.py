@@ -152,3 +152,18 @@ def test_its_failures_do_not_pause_the_dag(sim):
     sim.backfill(april(1))
     sim.runs()[0].fail("t")
     assert not sim.store.dags["etl"].is_paused
+
+
+def test_a_cancel_leaves_no_run_that_had_succeeded_cleared_or_failed(sim):
+    spec = dag(task("t"), rules=2, max_active_runs=1)
+    for day in range(1, 6):
+        sim.trigger(spec, april(day))
+    sim.drain()
+    number = sim.backfill(
+        *map(april, range(1, 6)), max_active_runs=5, reprocess=Reprocess.COMPLETED
+    )
+
+    set_state(sim, number, "cancelled")
+
+    assert len(sim.drain()) == 2
+    assert set(states(sim).values()) == {"success"}

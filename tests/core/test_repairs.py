@@ -6,7 +6,7 @@ from core.specs import april, chain, dag, grouped, mapped, minutes, task
 
 from tradewind.model.events import ClearRun, DeleteRuns, FailRun
 from tradewind.model.selection import Only
-from tradewind.model.states import CallbackKind
+from tradewind.model.states import CallbackKind, TriggerRule
 
 
 def test_a_cleared_task_runs_again_alone_and_goes_on_counting_its_tries(sim):
@@ -112,7 +112,7 @@ def test_a_forced_task_alone_passes_its_upstream_and_a_pause_but_not_its_pool(si
     run = sim.trigger(spec)
 
     run.force("b")
-    assert run.states == {"a": "scheduled", "b": "scheduled"}
+    assert run.states == {"a": None, "b": "scheduled"}
     sim.set_pool("spark", 1)
     with pytest.raises(Refused, match="queued already"):
         run.force("b")
@@ -166,3 +166,42 @@ def test_a_run_is_deleted_only_when_it_runs_nothing_and_then_holds_nobody_up(sim
     sim.order(DeleteRuns("etl", (first.id,)))
 
     assert second.states == {"t": "queued"}
+
+
+def test_a_forced_task_does_not_start_the_rest_of_a_run_that_has_no_slot(sim):
+    spec = dag(*chain("a", "b"), max_active_runs=1)
+    sim.trigger(spec, april(1))
+    waiting = sim.trigger(spec, april(2))
+
+    waiting.force("a")
+    waiting.succeed("a")
+
+    assert (waiting.state, waiting.states) == ("queued", {"a": "success", "b": None})
+
+
+def test_a_retry_that_is_brought_forward_is_not_an_extra_one(sim):
+    run = sim.trigger(dag(task("t", retries=1)))
+    run.fail("t")
+    run.force("t")
+    run.fail("t")
+    assert run.state == "failed"
+
+
+def test_a_run_does_not_succeed_while_a_task_that_was_cut_short_is_left(sim):
+    run = sim.trigger(dag(task("a"), task("b"), dagrun_timeout=60))
+    sim.advance(minutes(2))
+    run.clear("a")
+    sim.drain()
+    assert (run.state, run.states) == ("failed", {"a": "success", "b": "skipped"})
+
+
+def test_a_run_that_is_marked_failed_still_tears_down(sim):
+    down = task(
+        "down", "up work", is_teardown=True, trigger_rule=TriggerRule.ALL_DONE_SETUP_SUCCESS
+    )
+    run = sim.trigger(dag(task("up", is_setup=True), task("work", "up"), down))
+    run.succeed("up")
+
+    sim.order(FailRun("etl", run.record.run_id))
+
+    assert (sim.drain(), run.state) == (["down"], "failed")

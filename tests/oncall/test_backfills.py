@@ -145,3 +145,16 @@ def test_ranges_that_cannot_be_meant_are_refused_or_warned_of(here):
         *backfill, "often", "-s", "2020-01-01", "-e", "2024-01-01"
     )
     assert "no backfill 7" in here.refusal("backfill", "pause", 7)
+
+
+def test_the_dates_are_the_logical_dates_of_the_dags_own_runs(here):
+    here.write("""
+        from airflow.timetables.trigger import CronTriggerTimetable
+        by_period = DAG("by_period", schedule=timedelta(days=1), start_date=datetime(2024, 6, 1, 6, 30))
+        ahead = DAG("ahead", schedule=CronTriggerTimetable("0 5 * * *", timezone="UTC", interval=timedelta(days=1)))
+    """)  # noqa: E501
+    for dag_id, time in ("by_period", "06:30"), ("ahead", "05:00"):
+        rows = here.rows("dags", "backfill", dag_id, *JANUARY, "-n")
+        assert [row["logical_date"][:16] for row in rows] == [
+            f"2024-01-0{n}T{time}" for n in (1, 2)
+        ]

@@ -212,3 +212,52 @@ def test_the_commands_of_1_10_repair_too(here):
     assert "paused" in here.call("task_failed_deps", "d", "a", "2024-01-01").stdout
     here.call("delete_dag", "d", "-y")
     assert here.runs() == []
+
+
+def test_a_day_stands_for_its_one_run_on_the_dags_own_clock(here):
+    here.write("""
+        import pendulum
+        with DAG("d", start_date=pendulum.datetime(2020, 1, 1, tz="America/New_York")):
+            EmptyOperator(task_id="t")
+    """)
+    evening = here.trigger("d", "-l", "2024-01-02T03:00Z")
+    assert (
+        here.rows("tasks", "clear", "d", "--run", "2024-01-01", "-n")[0]["run_id"] == evening.run_id
+    )
+    assert (
+        "leaves out 2024-01-02T03:00"
+        in here.call("tasks", "clear", "d", "-e", "2024-01-02", "-n").stderr
+    )
+    assert "Swap them" in here.refusal(
+        "tasks", "clear", "d", "-s", "2024-02-01", "-e", "2024-01-01"
+    )
+
+    here.trigger("d", "-l", "2024-01-01T15:00Z")
+    assert "2 runs for that day" in here.refusal("tasks", "clear", "d", "--run", "2024-01-01")
+
+
+def test_a_run_that_is_marked_a_success_still_tears_down(here):
+    here.write("""
+        with DAG("d"):
+            up = EmptyOperator(task_id="up")
+            down = PythonOperator(task_id="down", python_callable=lambda: note("down"))
+            up >> PythonOperator(task_id="t", python_callable=lambda: hold("gate")) >> down.as_teardown(setups=up)
+    """)  # noqa: E501
+    here.start()
+    (run := here.trigger()).await_state("t", "running")
+
+    here.call("dags", "mark", "d", run.run_id, "success", "-y")
+
+    assert run.await_end() == "success" and here.notes("down")
+
+
+def test_repairs_that_leave_a_mapped_task_behind_say_so(here):
+    here.write("""
+        with DAG("d"):
+            task(lambda n: n, task_id="each").expand(n=task(lambda: [1], task_id="list")())
+    """)
+    run = here.trigger()
+    assert "add --downstream" in here.call("tasks", "clear", "d", "-t", "list", "-n").stderr
+    assert "no items" in here.call("tasks", "mark", "d", "list", run.run_id, "success", "-n").stderr
+    alone = "dags", "backfill", "d", "-s", "2024-01-01", "-t", "each", "-i", "-n"
+    assert "a new run skips it" in here.call(*alone).stderr

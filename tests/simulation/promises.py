@@ -9,7 +9,7 @@ from simulation.reference import Reference, Story
 
 from tradewind.core.changes import Changes
 from tradewind.core.questions import DagLoaded
-from tradewind.model.events import AttemptEnded, AttemptStarted, ClearRun, ForceTask, Repair
+from tradewind.model.events import AttemptEnded, AttemptStarted, ClearRun, Repair
 from tradewind.model.records import UNMAPPED
 from tradewind.model.states import AttemptKind, AttemptState, RunState, TaskState
 from tradewind.store.leading import SET_ASIDE
@@ -123,8 +123,6 @@ class Promises:
             is_afresh &= isinstance(command, ClearRun) and command.tasks.is_everything
             self._stories[run] = Story(self._stories[run].spec, is_plain=is_afresh)
             self._repaired.add(run)
-            if isinstance(command, ForceTask):
-                self._running_runs.add(run)  # whatever `max_active_runs` says
 
     def _check_set_aside(self, run):
         self.tally["runs set aside"] += 1
@@ -149,7 +147,7 @@ class Promises:
         if run.state not in ENDED:
             return
         self.tally["runs ended"] += 1
-        if not story.spec or not story.is_plain or run.reason == "backfill_cancelled":
+        if not story.spec or not story.is_plain:
             return
         if run.reason == "timed_out":
             took = (run.end_date - run.start_date).total_seconds()

@@ -11,8 +11,8 @@ from tradewind.cli.common import (
     Group,
     Local,
     Output,
-    Place,
     StartDate,
+    Subdir,
     TaskRegex,
     Yes,
     confirm,
@@ -115,7 +115,7 @@ def backfill_and_watch(
     goes_on: Annotated[bool, typer.Option("--continue-on-failures", hidden=True)] = False,
     no_pickle: Annotated[bool, typer.Option("--donot-pickle", "-x", hidden=True)] = False,
     local: Local = False,
-    place: Place = None,
+    place: Subdir = None,
     dry_run: DryRun = False,
     yes: Yes = False,
     output: Output = Format.TABLE,
@@ -184,7 +184,7 @@ def unpause(number: Number, output: Output = Format.TABLE) -> None:
 
 @app.command()
 def cancel(number: Number, output: Output = Format.TABLE) -> None:
-    """Give up its remaining dates. The runs that have begun go on."""
+    """Give up its remaining dates. The runs that it has made go on."""
     progress = _set_state(number, BackfillState.CANCELLED, output)
     dag_id = progress.backfill.dag_id
     for run_id in progress.under_way:

@@ -48,6 +48,9 @@ TaskRegex = Annotated[
 Local = Annotated[
     bool, typer.Option("--local", "-l", hidden=True, callback=lambda v: _not_local(v))
 ]
+Subdir = Annotated[
+    Path | None, typer.Option("--subdir", "-S", help="Go on only if the DAG's file is in here.")
+]
 Place = Annotated[
     Path | None,
     typer.Option(

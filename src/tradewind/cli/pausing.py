@@ -54,7 +54,8 @@ def unpause(
     from tradewind.operations import pausing
 
     found = _find(db := database(), dag_id, as_regex, None if yes else "Unpause")
-    backlogs = [(dag.spec.dag_id, pausing.backlog(db, dag)) for dag in found]
+    changing = [dag for dag in found if dag.record.is_paused or from_next_tick]
+    backlogs = [(dag.spec.dag_id, pausing.backlog(db, dag)) for dag in changing]
     for name, backlog in backlogs:
         _tell(name, backlog, from_next_tick)
     asks = sys.stdin.isatty() and not yes and not from_next_tick

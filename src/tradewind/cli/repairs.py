@@ -14,9 +14,9 @@ from tradewind.cli.common import (
     Local,
     MapIndex,
     Output,
-    Place,
     RunName,
     StartDate,
+    Subdir,
     TaskId,
     TaskRegex,
     Yes,
@@ -79,7 +79,7 @@ def clear(
     ] = False,
     # No DAG here has a parent, so this always holds.
     exclude_parent: Annotated[bool, typer.Option("--exclude-parentdag", "-X", hidden=True)] = False,
-    place: Place = None,
+    place: Subdir = None,
     dry_run: DryRun = False,
     yes: Yes = False,
     output: Output = Format.TABLE,
@@ -156,13 +156,13 @@ def run_task(
     no_wait: Annotated[bool, typer.Option("--no-wait", help="Do not follow its log.")] = False,
     dry_run: DryRun = False,
     local: Local = False,
-    place: Place = None,
+    place: Subdir = None,
 ) -> None:
     """Have a worker run one task now, even in a paused DAG. Exits with 1 if it fails."""
     from tradewind.operations import dags, repairs, runs, single_runs
 
     dags.check_place(dags.find(db := database(), dag_id), place)
-    found = runs.find(db, dag_id, run)
+    found = single_runs.run_of(db, dag_id, run)
     if mark_success:
         indexes = [map_index] if map_index >= 0 else None
         mark_task(dag_id, task_id, run, TaskMark.SUCCESS, indexes, dry_run=dry_run, yes=True)
@@ -203,9 +203,12 @@ def mark_run(
 def delete(dag_id: DagId, dry_run: DryRun = False, yes: Yes = False) -> None:
     """Delete a DAG's runs, with their tasks and XComs. Its logs stay."""
     from tradewind.operations import deleting
+    from tradewind.timetables.words import counted
 
     extent = deleting.extent(db := database(), dag_id)
-    say(f"This deletes {extent.runs:,} runs of {dag_id}, {extent.unfinished:,} of them unfinished.")
+    say(
+        f"This deletes {counted(extent.runs, 'run')} of {dag_id}, {extent.unfinished:,} unfinished."
+    )
     if extent.file:
         say(f"{extent.file} still defines it, so it stays in the list: paused, and as if new.")
     if not dry_run:

@@ -11,6 +11,7 @@ from rich.progress import BarColumn, TextColumn
 from rich.progress import Progress as Bar
 
 from tradewind.cli.output import printable, say
+from tradewind.model.backfills import BackfillState
 from tradewind.model.errors import TradewindError
 from tradewind.operations import backfills, why
 from tradewind.operations.backfills import Progress
@@ -33,13 +34,13 @@ def watch(database: Database, number: int) -> None:
         raise typer.Exit(130) from None
     record = progress.backfill
     if progress.passed_over:
-        say(f"{progress.passed_over:,} dates were passed over, as they have runs: see --dry-run.")
+        say(f"Dates passed over, as they have runs: {progress.passed_over:,}. See --dry-run.")
     if progress.failed:
         raise TradewindError(
             f"{progress.failed:,} of its runs have failed. See `tradewind dags list-runs "
             f"{record.dag_id} --state failed`, and `tradewind why {record.dag_id} RUN`."
         )
-    if progress.done < record.size:
+    if record.state is BackfillState.CANCELLED:
         raise TradewindError(f"Backfill {number} was cancelled.")
 
 
@@ -99,6 +100,6 @@ def _summary(progress: Progress) -> str:
     parts = [f"Backfill {record.id}: {progress.done:,} of {record.size:,} dates"]
     parts += [f"{progress.failed:,} failed"] * bool(progress.failed)
     parts += [f"{len(progress.under_way)} running"] * bool(progress.under_way)
-    if progress.seconds_left and not record.ended_at:
+    if progress.seconds_left and progress.seconds_left >= 1 and not record.ended_at:
         parts.append(f"about {span(timedelta(seconds=progress.seconds_left))} left")
     return ", ".join(parts)

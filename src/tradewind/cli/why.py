@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tradewind.cli import completion
-from tradewind.cli.common import DagId, Group, Output, Place, RunName, TaskId, database
+from tradewind.cli.common import DagId, Group, Output, RunName, Subdir, TaskId, database
 from tradewind.cli.output import Format, printable, show, show_whole
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def why(
 
 
 def failed_deps(
-    dag_id: DagId, task_id: TaskId, run: RunName, map_index: AnyIndex = None, place: Place = None
+    dag_id: DagId, task_id: TaskId, run: RunName, map_index: AnyIndex = None, place: Subdir = None
 ) -> None:
     """Say what a task is waiting for. The same as `tradewind why DAG RUN TASK`."""
     from tradewind.operations import dags

@@ -74,7 +74,16 @@ class Setting(Generic[T]):
             words = shlex.split(command.text)
             return subprocess.check_output(words, text=True, timeout=COMMAND_TIMEOUT).strip()
         except (OSError, ValueError, subprocess.SubprocessError) as error:
-            raise ConfigError(f"{self}_cmd, from {command.source}, failed: {error}") from None
+            raise ConfigError(f"{self}_cmd, from {command.source}, {_fault(error)}.") from None
+
+
+def _fault(error: Exception) -> str:
+    """Without the command's arguments, among which may be a token."""
+    if status := getattr(error, "returncode", None):
+        return f"failed with exit code {status}"
+    if seconds := getattr(error, "timeout", None):
+        return f"failed to end in {seconds:g} s"
+    return f"failed: {error}"
 
 
 def boolean(text: str) -> bool:

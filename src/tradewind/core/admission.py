@@ -71,7 +71,8 @@ def find_cycle(dag: Dag) -> tuple[Run, Run] | None:
 
 def _idle(dag: Dag) -> Iterator[Run]:
     waiting = {stage.run for stages in dag.watchers.values() for stage in stages}
-    return (run for run in waiting if run.record.state is RunState.RUNNING and not run.under_way)
+    begun = (run for run in waiting if run.record.state is RunState.RUNNING)
+    return (run for run in begun if not run.under_way and not run.record.reason)
 
 
 def _date(run: Run) -> datetime:

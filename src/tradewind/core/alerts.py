@@ -14,7 +14,6 @@ _CAUSES = {
     "task_failure": "A task has failed.",
     "timed_out": "The run has passed its dagrun_timeout.",
     "marked_failed": "The run was marked as failed.",
-    "backfill_cancelled": "The run's backfill was cancelled.",
 }
 
 

@@ -28,11 +28,6 @@ def on_found(world: World, found: BackfillFound) -> None:
     admission.resize(world, dag)
     dags.look_again(world, dag)
     if order.state is BackfillState.CANCELLED:
-        for run in list(backfill.runs.values()):
-            if run.record.state is RunState.QUEUED:
-                runs.fail(world, run, "backfill_cancelled", TaskState.FAILED)
-                if not run.unfinished:
-                    runs.end_quietly(world, run)
         _end_if_done(world, dag, backfill)
 
 
@@ -46,7 +41,8 @@ def plan(world: World, dag: Dag) -> None:
 
 
 def may_take_date(dag: Dag, backfill: Backfill) -> bool:
-    has_room = len(backfill.runs) < backfill.active_runs.capacity
+    """Not while a run of it is queued, or a cancel would find many cleared and none begun."""
+    has_room = len(backfill.runs) == backfill.active_runs.used < backfill.active_runs.capacity
     return has_room and backfill.gates.runs.fits(1) and dag.has_file and not dag.set_aside
 
 

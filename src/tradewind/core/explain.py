@@ -76,7 +76,7 @@ class Inquiry:
         record = task.record
         if record.wake_at and record.wake_at > self._world.now:
             return [NotYet(record.wake_at)]
-        if task.run.record.state is RunState.QUEUED:
+        if tasks.awaits_its_run(task):
             return [RunIsQueued()]
         if record.state is None:
             return self._of_dependencies(task)

@@ -120,6 +120,7 @@ def _belongs(run: Run, record: TaskRecord, expanded: set[str], lengths: _Lengths
 
 
 def _place(world: World, stage: Stage, record: TaskRecord) -> None:
+    stage.run.has_work_undone |= record.cut_short
     if record.state is TaskState.REMOVED:
         record.state = record.start_date = record.end_date = None
         world.changes.update_task(record)
@@ -205,7 +206,7 @@ def _go_on_stopping(world: World, run: Run) -> None:
     """A run that is being stopped starts nothing that a new version has added."""
     if run.record.reason:
         for task in run.tasks():
-            if not tasks.has_fate(task):
+            if not tasks.has_fate(task) and not tasks.outlasts_its_run(task):
                 tasks.cut_short(world, task, TaskState.SKIPPED)
     elif any(TaskState.FAILED in stage.finished.values() for stage in run.stages.values()):
         tasks.fail_fast(world, run)

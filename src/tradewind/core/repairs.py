@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from tradewind.core import dags, loading, past, runs, tasks, watches
 from tradewind.core.questions import FoundToRepair, RunLoaded
-from tradewind.core.world import Run, World
+from tradewind.core.world import World
 from tradewind.model.events import ClearRun, DeleteRuns, FailRun, ForceTask, MarkTasks
-from tradewind.model.records import RunRecord, TaskRecord
+from tradewind.model.records import MARKED_FAILED, RunRecord, TaskRecord
 from tradewind.model.selection import Selection
 from tradewind.model.spec import DagSpec
 from tradewind.model.states import RunState, TaskState
@@ -70,18 +70,16 @@ def mark(world: World, records: Iterable[TaskRecord], state: TaskState, by: str)
         world.changes.update_task(record)
 
 
-def resume(world: World, record: RunRecord, task_records: list[TaskRecord]) -> Run | None:
-    """Go on with a repaired run. It gives None, and has ended, if nothing is left to do."""
+def resume(world: World, record: RunRecord, task_records: list[TaskRecord]) -> None:
+    """Go on with a repaired run, or end it if nothing is left to do."""
     record.state = RunState.QUEUED if record.end_date else record.state
     record.reason = record.error = None
     world.changes.update_run(record)
     run = runs.take_up(world, record, task_records)
     if not run.unfinished:
         (runs.examine if record.state is RunState.RUNNING else runs.end_quietly)(world, run)
-        return None
-    if record.end_date:
+    elif record.end_date:
         record.queued_at, record.start_date, record.end_date = world.now, None, None
-    return run
 
 
 def delete(world: World, order: DeleteRuns) -> str | None:
@@ -129,11 +127,12 @@ def _force(world: World, loaded: RunLoaded, order: ForceTask) -> str | None:
         return f"Task {order.task_id!r} is {found[0].state} already. To begin it again, clear it."
     records = bring_up_to_date(world, loaded)
     (record,) = this.among(records)
+    is_retry, tries_before_clear = record.state is TaskState.UP_FOR_RETRY, record.tries_before_clear
     _clear_in(world, loaded.record, [record])
     record.is_forced = True
-    run = resume(world, loaded.record, records)
-    if run and run.record.state is RunState.QUEUED:
-        runs.start_regardless(world, run)
+    if is_retry:  # it only comes sooner
+        record.tries_before_clear = tries_before_clear
+    resume(world, loaded.record, records)
     return None
 
 
@@ -144,7 +143,7 @@ def _clear_in(world: World, run: RunRecord, records: list[TaskRecord]) -> None:
 
 
 def _fail(world: World, record: RunRecord, order: FailRun) -> None:
-    reason = order.reason or "marked_failed"
+    reason = order.reason or MARKED_FAILED
     if run := world.runs.get(record.id):
         world.suspect = record.id
         runs.fail(world, run, reason, TaskState.FAILED)

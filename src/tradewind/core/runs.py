@@ -73,7 +73,7 @@ def start_due(world: World) -> None:
         _begin(world, run)
 
 
-def start_regardless(world: World, run: Run) -> None:
+def _start_out_of_turn(world: World, run: Run) -> None:
     world.timers.cancel(run.record.id)
     admission.admit(world, run)
     _begin(world, run)
@@ -94,7 +94,7 @@ def break_cycle(world: World, dag: Dag) -> None:
     world.changes.update_run(later.record)
     world.timers.cancel(later.record.id)
     admission.leave(world, later)
-    start_regardless(world, earlier)
+    _start_out_of_turn(world, earlier)
     _await_next_moment(world, later)
 
 
@@ -105,6 +105,8 @@ def _begin(world: World, run: Run) -> None:
     world.tasks_to_examine.extend(run.tasks())
     world.runs_to_examine[run] = None
     _await_next_moment(world, run)
+    if run.backfill:
+        dags.look_again(world, run.dag)  # for its next date
 
 
 def fail(world: World, run: Run, reason: str, started_tasks_end_as: TaskState) -> None:
@@ -113,13 +115,16 @@ def fail(world: World, run: Run, reason: str, started_tasks_end_as: TaskState) -
     world.changes.update_run(run.record)
     for task in run.tasks():
         started = task.record.start_date is not None
-        tasks.cut_short(world, task, started_tasks_end_as if started else TaskState.SKIPPED)
+        if not tasks.outlasts_its_run(task):
+            tasks.cut_short(world, task, started_tasks_end_as if started else TaskState.SKIPPED)
     world.runs_to_examine[run] = None
 
 
 def examine(world: World, run: Run) -> None:
     record = run.record
     if record.state is RunState.QUEUED and not record.reason:
+        if not run.unfinished and any(stage.finished for stage in run.stages.values()):
+            _end(world, run, *_outcome(run))  # a forced task was all that it had to do
         return
     if not run.unfinished:
         _end(world, run, *_outcome(run))
@@ -143,7 +148,9 @@ def end_quietly(world: World, run: Run) -> None:
 
 
 def _outcome(run: Run) -> tuple[RunState, str]:
-    reason = run.record.reason or ("task_failure" if _has_failed(run) else None)
+    reason = run.record.reason or (
+        "task_failure" if run.has_work_undone or _has_failed(run) else None
+    )
     return (RunState.FAILED, reason) if reason else (RunState.SUCCESS, "success")
 
 
@@ -159,6 +166,8 @@ def _has_failed(run: Run) -> bool:
 def _end(world: World, run: Run, state: RunState, reason: str) -> None:
     record = run.record
     record.state, record.reason, record.end_date = state, reason, world.now
+    if state is RunState.SUCCESS:
+        record.start_date = record.start_date or record.queued_at
     world.changes.update_run(record)
     callbacks.of_run(world, run)
     watches.on_ended(world, run)

@@ -6,7 +6,7 @@ from tradewind.core import mapping, past, slots
 from tradewind.core.questions import LoadRun, Revoke
 from tradewind.core.trigger_rules import Verdict, judge
 from tradewind.core.world import Run, Stage, Task, World
-from tradewind.model.records import UNMAPPED, TaskRecord
+from tradewind.model.records import MARKED_FAILED, UNMAPPED, TaskRecord
 from tradewind.model.spec import FixedLength
 from tradewind.model.states import RunState, TaskState, TriggerRule
 
@@ -43,9 +43,13 @@ def heeds_past(task: Task, step: Step) -> bool:
     return step in (Step.TRY, Step.SKIP_IN_TURN) and not task.record.is_forced
 
 
+def awaits_its_run(task: Task) -> bool:
+    return task.run.record.state is not RunState.RUNNING and not task.record.is_forced
+
+
 def examine(world: World, task: Task) -> None:
     """Move a task that has no state as far as its upstreams and its past allow."""
-    if task.record.state or task.run.record.state is not RunState.RUNNING:
+    if task.record.state or awaits_its_run(task):
         return
     if task.stage.live.get(task.record.map_index) is not task:
         return  # expanded, or reloaded, since it was listed
@@ -125,8 +129,14 @@ def stop(world: World, task: Task, state: TaskState) -> None:
 
 
 def cut_short(world: World, task: Task, state: TaskState) -> None:
-    task.record.cut_short = True
+    task.record.cut_short = task.run.has_work_undone = True
     stop(world, task, state)
+
+
+def outlasts_its_run(task: Task) -> bool:
+    """What a run has set up is torn down, though a person has marked it failed."""
+    run = task.run.record
+    return task.spec.is_teardown and run.reason == MARKED_FAILED and run.state is RunState.RUNNING
 
 
 def stop_attempt(world: World, record: TaskRecord, state: TaskState) -> None:

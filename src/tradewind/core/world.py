@@ -85,6 +85,7 @@ class Run:
     # Stages that wait on the previous run, with the keys in `Dag.watchers` that they wait under.
     held_by_past: dict[Stage, list[tuple[int, str]]] = field(default_factory=dict)
     failing_fast: bool = False
+    has_work_undone: bool = False  # a task was cut short, and has been neither cleared nor marked
 
     @property
     def gates(self) -> Gates:

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from tradewind.model.assets import Emission
 from tradewind.model.backfills import BackfillState
-from tradewind.model.records import Pool, RunRecord
+from tradewind.model.records import MARKED_FAILED, Pool, RunRecord
 from tradewind.model.report import Report
 from tradewind.model.schedule import Interval
 from tradewind.model.selection import Selection
@@ -70,14 +70,14 @@ class MarkTasks(Repair, frozen=True):
 
 
 class ForceTask(Repair, frozen=True):
-    """Run a task again, whatever its upstreams, its past or a pause say. Limits on tasks hold."""
+    """Run a task again, whatever its run, upstreams, past or pause say. Limits on tasks hold."""
 
     task_id: str
     map_index: int
 
 
 class FailRun(Repair, frozen=True):
-    reason: str = "marked_failed"
+    reason: str = MARKED_FAILED
 
 
 class DeleteRuns(Command, frozen=True):

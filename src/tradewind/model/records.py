@@ -20,6 +20,7 @@ UNMAPPED = -1
 # A shard is a set of runs with its own leader and inbox. Each `dags test` has one to itself.
 MAIN_SHARD = "main"
 
+MARKED_FAILED = "marked_failed"  # a run's reason
 LEFT_OUT = "backfill"  # who has marked a task that is outside the scope of its run
 
 TaskKey = tuple[int, str, int]  # run, task id, map index

@@ -4,7 +4,7 @@ import json
 import logging
 from collections import Counter
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -19,7 +19,7 @@ from tradewind.model.records import MAIN_SHARD
 from tradewind.model.schedule import Continuous, Interval, Never, Once, RunTimes
 from tradewind.model.spec import DagSpec
 from tradewind.model.states import RunState
-from tradewind.operations import audit, calendar, dags, inputs
+from tradewind.operations import audit, calendar, cautions, dags, days, inputs
 from tradewind.operations.choosing import Choice
 from tradewind.scheduler.orders import Refused
 from tradewind.scheduler.shards import lease_of
@@ -31,6 +31,7 @@ from tradewind.store.database import Database
 MOST_DATES = 20_000
 USUAL_ACTIVE_RUNS = 10
 _RUNS_FOR_THE_PACE = 20
+_SECONDS_IN_A_DAY = 25 * 3600
 
 log = logging.getLogger(__name__)
 
@@ -81,6 +82,8 @@ def plan(database: Database, request: Request) -> Plan:
         check_conf(spec.params, request.conf)
     if request.backwards:
         _check_backwards(spec, scope)
+    for caution in cautions.of_scope(spec, scope):
+        log.warning("%s", caution)
     ticks = _ticks(database, dag, request, now)
     reprocess = request.reprocess
     if request.marks_success and reprocess is Reprocess.NONE:
@@ -194,6 +197,8 @@ def _progress(connection: Connection, record: BackfillRecord) -> Progress:
     taken = backfills.taken(connection, record)
     states = Counter(date.state for date in taken)
     under_way = [date.run_id for date in taken if date.run_id and not date.end_date]
+    if record.ended_at:  # so these have been cleared since
+        under_way = []
     found = Progress(
         record, states[RunState.SUCCESS], states[RunState.FAILED], states[None], under_way, None
     )
@@ -225,7 +230,9 @@ def _ticks(database: Database, dag: StoredDag, request: Request, now: datetime) 
         found = [RunTimes(Interval(earliest, earliest), earliest)]
     else:
         found = calendar.between(database, dag, earliest, min(latest, now), MOST_DATES)
-        _warn_of_last_day(database, dag, latest, now)
+        if latest < now and (end := days.end_of_day_begun_by(latest)):
+            rest = calendar.between(database, dag, latest, end, _SECONDS_IN_A_DAY)
+            days.warn_of_midnight(latest, (t.interval.start for t in rest if t.run_after <= now))
     if not (due := [times for times in found if times.run_after <= now]):
         raise TradewindError(
             f"{name} has no logical date from {earliest.isoformat()} to {latest.isoformat()} whose "
@@ -234,22 +241,6 @@ def _ticks(database: Database, dag: StoredDag, request: Request, now: datetime) 
     if latest > now or len(due) < len(found):
         log.warning("It stops at %s: no later run is due yet.", due[-1].interval.start.isoformat())
     return due
-
-
-def _warn_of_last_day(database: Database, dag: StoredDag, latest: datetime, now: datetime) -> None:
-    """A bare date is its midnight, which is before that day's 02:00."""
-    from tradewind.sdk.timezone import default_timezone
-
-    local = latest.astimezone(default_timezone())
-    if latest < now and (local.hour, local.minute, local.second) == (0, 0, 0):
-        end = latest + timedelta(days=1, seconds=-1)
-        rest = calendar.between(database, dag, latest, end, 24 * 3600)
-        if later := [t for t in rest if t.interval.start > latest and t.run_after <= now]:
-            log.warning(
-                "The range ends at midnight, so it leaves out %s. To take that day too, end it at "
-                "'%s 23:59'.",
-                *(later[0].interval.start.isoformat(), f"{local:%F}"),
-            )
 
 
 def _scope(spec: DagSpec, request: Request) -> tuple[str, ...]:

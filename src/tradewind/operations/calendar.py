@@ -6,13 +6,20 @@ once the runs that it did give have been taken.
 
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
-from itertools import islice, takewhile
+from datetime import UTC, datetime, timedelta
+from itertools import dropwhile, islice, takewhile
 
 from msgspec.structs import replace
 
 from tradewind.model.errors import TradewindError
-from tradewind.model.schedule import Custom, Interval, Restriction, RunTimes
+from tradewind.model.schedule import (
+    Custom,
+    DeltaInterval,
+    DeltaTrigger,
+    Interval,
+    Restriction,
+    RunTimes,
+)
 from tradewind.parser import enquiries
 from tradewind.parser.messages import Enquiry
 from tradewind.store.dags import StoredDag
@@ -50,14 +57,16 @@ def between(
 ) -> list[RunTimes]:
     """The runs of a backfill, whatever the DAG's own start date, end date and `catchup`.
 
-    The range includes both ends. As in Airflow, it stands in for the start and end dates, so for a
-    trigger timetable with an `interval` it bounds the ticks, which follow their logical dates.
+    The range is of logical dates, and includes both ends.
     """
-    spec, bounds = dag.spec, Restriction(earliest, latest, catchup=True)
+    spec = dag.spec
     if isinstance(spec.schedule, Custom):
+        bounds = Restriction(earliest, latest, catchup=True)
         given = _asked(database, Enquiry(spec.dag_id, None, bounds, most + 1, until=latest))
     else:
-        given = series(spec.schedule, bounds, datetime.now(UTC))
+        bounds = Restriction(_first_tick(dag, earliest), catchup=True)
+        ticks = series(spec.schedule, bounds, datetime.now(UTC))
+        given = dropwhile(lambda times: times.interval.start < earliest, ticks)
     # A timetable of the user's may take no notice of the bounds.
     found = list(islice(takewhile(lambda times: times.interval.start <= latest, given), most + 1))
     if len(found) > most:
@@ -66,6 +75,21 @@ def between(
             f"{latest.isoformat()}. Give a shorter range."
         )
     return [times for times in found if times.interval.end >= earliest]
+
+
+def _first_tick(dag: StoredDag, earliest: datetime) -> datetime:
+    """A period counts from the DAG's own runs, or the same days would be run twice."""
+    schedule, record = dag.spec.schedule, dag.record
+    origin = dag.spec.restriction.earliest
+    if not isinstance(schedule, DeltaInterval | DeltaTrigger):
+        return earliest
+    if not isinstance(schedule.delta, float):  # months, which can only be counted forwards
+        return min(origin or earliest, earliest)
+    origin, period = (
+        record.last_interval_end or origin or earliest,
+        timedelta(seconds=schedule.delta),
+    )
+    return earliest + (origin - earliest) % period
 
 
 def _asked(database: Database, enquiry: Enquiry) -> Iterator[RunTimes]:

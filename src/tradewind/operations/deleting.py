@@ -7,7 +7,7 @@ from tradewind.model.errors import TradewindError
 from tradewind.model.events import AnyCommand, DeleteRuns, ResetDag, SetBackfill, SetPaused
 from tradewind.model.states import Presence
 from tradewind.model.text import storable
-from tradewind.operations import audit, inputs
+from tradewind.operations import audit, folder, inputs
 from tradewind.operations import dags as dag_operations
 from tradewind.store import backfills, dags, runs
 from tradewind.store.database import Database
@@ -19,9 +19,11 @@ class Extent(NamedTuple):
     runs: int
     unfinished: int
     file: str | None  # that still defines it
+    is_listed: bool
 
 
 def extent(database: Database, dag_id: str) -> Extent:
+    folder.catch_up(database)
     dag_operations.check_known(database, dag_id)
     with database.read() as connection:
         dag = dags.get(connection, storable(dag_id))
@@ -33,14 +35,15 @@ def extent(database: Database, dag_id: str) -> Extent:
             f"Task {task.task_id!r} of run {run.run_id!r} is {task.state}. Wait for it, or stop "
             f"it: tradewind dags mark {dag_id} {run.run_id} failed"
         )
-    file = dag.spec.fileloc if dag and dag.presence is not Presence.REMOVED else None
-    return Extent(len(found), sum(not run.end_date for run in found), file)
+    file = dag.spec.fileloc if dag and dag.presence is Presence.PRESENT else None
+    is_listed = dag is not None and dag.presence is not Presence.REMOVED
+    return Extent(len(found), sum(not run.end_date for run in found), file, is_listed)
 
 
 def delete(database: Database, dag_id: str) -> None:
     """If it is cut off, it can be given again. A DAG that still has a file is left paused."""
     by = inputs.user()
-    if extent(database, dag_id).file:
+    if extent(database, dag_id).is_listed:
         with database.read() as connection:
             under_way = backfills.unended(connection, dag_id)
         cancelled = BackfillState.CANCELLED

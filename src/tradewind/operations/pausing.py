@@ -44,8 +44,6 @@ def running(database: Database, dag_id: str) -> int:
 
 
 def backlog(database: Database, dag: StoredDag) -> Backlog:
-    if not dag.record.is_paused:
-        return Backlog([], False, 0)
     try:
         due = _due(database, dag, MOST_COUNTED + 1)
     except InvalidSchedule:  # which `why` and `dags list` tell of

@@ -17,7 +17,7 @@ from tradewind.model.records import MAIN_SHARD, RunRecord, TaskRecord
 from tradewind.model.selection import Only, Selection
 from tradewind.model.spec import DagSpec
 from tradewind.model.states import FINISHED_STATES, RunState, TaskState
-from tradewind.operations import audit, choosing, dags, inputs, markers
+from tradewind.operations import audit, cautions, choosing, dags, days, inputs, markers
 from tradewind.operations.choosing import Choice
 from tradewind.scheduler.shards import lease_of
 from tradewind.store import dags as stored_dags
@@ -46,6 +46,8 @@ def runs_between(
     database: Database, dag_id: str, earliest: datetime | None, latest: datetime | None
 ) -> list[RunRecord]:
     """Oldest first."""
+    if earliest and latest and earliest > latest:
+        raise TradewindError("The first date is after the last. Swap them.")
     with database.read() as connection:
         found = runs.listed(
             connection,
@@ -59,6 +61,10 @@ def runs_between(
         raise TradewindError(
             f"That is more than {MOST_RUNS:,} runs. Give a shorter range of dates."
         )
+    if latest and (end := days.end_of_day_begun_by(latest)):
+        with database.read() as connection:
+            rest = runs.listed(connection, dag_id, earliest=latest, latest=end, without_tests=True)
+        days.warn_of_midnight(latest, [run.logical_date for run in rest[::-1] if run.logical_date])
     return found[::-1]
 
 
@@ -88,21 +94,32 @@ def plan_mark(database: Database, run: RunRecord, choice: Choice, state: TaskSta
         raise TradewindError(f"Run {run.run_id!r} has no such instance of {marked.task_ids[0]!r}.")
     touches += [Touch(run, task, "cleared") for task in revived.among(records)]
     order = MarkTasks(run.dag_id, run.run_id, marked, state, inputs.user(), revived)
+    if state is TaskState.SUCCESS:
+        for caution in cautions.of_mark(spec, marked.among(records)):
+            log.warning("%s", caution)
     return Plan([order], touches + _newcomers(run, gained, touches))
 
 
 def plan_mark_run(database: Database, run: RunRecord, state: RunState) -> Plan:
+    """The teardowns of a run under way still run, and it ends after them."""
+    spec = dags.find(database, run.dag_id).spec
+    spared = {t.task_id for t in spec.tasks if t.is_teardown and run.state is RunState.RUNNING}
+    records = [t for t in _instances(database, spec, run)[0] if t.task_id not in spared]
     if state is RunState.SUCCESS:
-        plan = plan_mark(database, run, Choice(only=Only.UNDONE), TaskState.SUCCESS)
+        marked = Selection(tuple({t.task_id: 0 for t in records}) if spared else None, Only.UNDONE)
+        order = MarkTasks(run.dag_id, run.run_id, marked, TaskState.SUCCESS, inputs.user())
+        touches = [Touch(run, t, _stopped(t, "marked success")) for t in marked.among(records)]
+        plan = Plan([order], touches)
     else:
-        records, _ = _instances(database, dags.find(database, run.dag_id).spec, run)
         unfinished = (t for t in records if t.state not in FINISHED_STATES and not run.end_date)
         touches = [
             Touch(run, task, _stopped(task, "failed" if task.start_date else "skipped"))
             for task in unfinished
         ]
         plan = Plan([FailRun(run.dag_id, run.run_id)], touches)
-    plan.touches.append(Touch(run, None, f"marked {state}"))
+    plan.touches.append(
+        Touch(run, None, f"marked {state}" + ", after its teardowns" * bool(spared))
+    )
     return plan
 
 
@@ -152,7 +169,7 @@ class _Clearing:
                 pending += self._beyond_markers(run, choice, selection, depth)
 
     def plan(self) -> Plan:
-        plan = Plan()
+        plan, told = Plan(), dict[str, None]()
         for run, selections in self._found.values():
             records, gained = _instances(self._database, self._spec(run.dag_id), run)
             selection = selections[0] if len(selections) == 1 else _merged(selections)
@@ -160,6 +177,9 @@ class _Clearing:
             if touches:
                 plan.orders.append(ClearRun(run.dag_id, run.run_id, selection))
                 plan.touches += touches + _newcomers(run, gained, touches)
+                told |= dict.fromkeys(cautions.of_clear(self._spec(run.dag_id), records, selection))
+        for caution in told:
+            log.warning("%s", caution)
         return plan
 
     def _beyond_markers(
@@ -188,12 +208,10 @@ class _Clearing:
         return found
 
     def _run_of(self, target: markers.Target) -> RunRecord | None:
-        date = target.logical_date
-        return (
-            next(iter(runs_between(self._database, target.dag_id, date, date)), None)
-            if date
-            else None
-        )
+        with self._database.read() as connection:
+            date = target.logical_date
+            run = runs.dated(connection, target.dag_id, date) if date else None
+            return run if run and not runs.is_test(connection, run.id) else None
 
     def _selection(self, dag_id: str, choice: Choice) -> Selection:
         if (key := (dag_id, choice)) not in self._selections:
@@ -230,7 +248,11 @@ def _instances(
 
 def _newcomers(run: RunRecord, gained: list[TaskRecord], touches: list[Touch]) -> list[Touch]:
     touched = {touch.task.key for touch in touches if touch.task}
-    effect = "new in the DAG, so it runs too"
+    again = {t.task.task_id for t in touches if t.task and "marked" not in t.effect}
+    is_confined = run.scope and again.issubset(run.scope)
+    effect = "new in the DAG, " + (
+        "and left out, as in its backfill" if is_confined else "so it runs too"
+    )
     return [Touch(run, task, effect) for task in gained if task.key not in touched]
 
 

@@ -8,16 +8,21 @@ from pathlib import Path
 from tradewind.logs import paths, reader
 from tradewind.model.errors import TradewindError, did_you_mean
 from tradewind.model.records import UNMAPPED, AttemptRecord, RunRecord, TaskRecord
-from tradewind.model.states import FINISHED_STATES, AttemptKind, RunState
+from tradewind.model.states import FINISHED_STATES, AttemptKind, RunState, TaskState
 from tradewind.model.text import storable
-from tradewind.operations import dags, inputs
+from tradewind.operations import dags, days, inputs
 from tradewind.operations.dates import NotADate
 from tradewind.store import attempts, runs
+from tradewind.store import dags as stored_dags
 from tradewind.store.database import Database
 
 _RUNS_TO_SUGGEST_FROM = 200
 
 log = logging.getLogger(__name__)
+
+
+class NoSuchRun(TradewindError):
+    pass
 
 
 def listed(
@@ -56,12 +61,38 @@ def find(database: Database, dag_id: str, id_or_date: str) -> RunRecord:
     if run := look_up(database, dag_id, id_or_date):
         return run
     dags.check_known(database, dag_id)
+    if run := _of_day(database, dag_id, id_or_date):
+        return run
     with database.read() as connection:
         names = [run.run_id for run in runs.listed(connection, dag_id, limit=_RUNS_TO_SUGGEST_FROM)]
-    raise TradewindError(
+    raise NoSuchRun(
         f"DAG {dag_id!r} has no run with the id or logical date {id_or_date!r}."
         f"{did_you_mean(id_or_date, names)} See `tradewind dags list-runs {dag_id}`."
     )
+
+
+def dates_meant_by(database: Database, dag_id: str, text: str) -> days.Dates | None:
+    with database.read() as connection:
+        stored = stored_dags.get(connection, storable(dag_id))
+    try:
+        return days.meant_by(text, stored.spec.timezone if stored else "UTC")
+    except NotADate:
+        return None
+
+
+def _of_day(database: Database, dag_id: str, text: str) -> RunRecord | None:
+    if not (dates := dates_meant_by(database, dag_id, text)):
+        return None
+    with database.read() as connection:
+        found = runs.listed(
+            connection, dag_id, earliest=dates.first, latest=dates.last, without_tests=True
+        )
+    if len(found) > 1:
+        raise TradewindError(
+            f"DAG {dag_id!r} has {len(found)} runs for that day, from {found[-1].run_id} to "
+            f"{found[0].run_id}. Give a run id, or a time too."
+        )
+    return found[0] if found else None
 
 
 def tasks_of(database: Database, run: RunRecord) -> list[TaskRecord]:
@@ -110,7 +141,8 @@ def follow_log(
     def try_is_over() -> bool:
         nonlocal task
         task = find_task(database, run, task.task_id, task.map_index)
-        return task.try_number > number or task.state in FINISHED_STATES
+        is_all = try_number is not None and task.state is TaskState.UP_FOR_RETRY
+        return is_all or task.try_number > number or task.state in FINISHED_STATES
 
     while True:
         yield from reader.read(_log_of(run, task, number), try_is_over)

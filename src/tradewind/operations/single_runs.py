@@ -23,6 +23,14 @@ class Waived(NamedTuple):
     past: bool
 
 
+def run_of(database: Database, dag_id: str, id_or_date: str) -> RunRecord:
+    try:
+        return runs.find(database, dag_id, id_or_date)
+    except runs.NoSuchRun as error:
+        cure = f"For a date with no run: tradewind dags backfill {dag_id} -s DATE -t TASK -i"
+        raise TradewindError(f"{error} {cure}") from None
+
+
 def check(database: Database, run: RunRecord, task: TaskRecord, waived: Waived) -> None:
     name = f"Task {task.task_id!r}"
     if task.state is TaskState.SUCCESS and not waived.success:
@@ -30,7 +38,7 @@ def check(database: Database, run: RunRecord, task: TaskRecord, waived: Waived) 
     holding = why.holding(database, run, task.task_id, task.map_index)
     if holding.upstreams and not waived.upstreams:
         raise TradewindError(
-            f"{name} is not to run by its upstreams. {holding.upstreams} To run it regardless, "
+            f"{name} is held back by its upstreams. {holding.upstreams} To run it regardless, "
             "add --ignore-dependencies."
         )
     if holding.past and not waived.past:
@@ -41,7 +49,7 @@ def check(database: Database, run: RunRecord, task: TaskRecord, waived: Waived) 
 
 
 def follow(database: Database, run: RunRecord, before: TaskRecord) -> Iterator[bytes]:
-    """The logs of the tries that come after `before`, until the task has ended."""
+    """The log of the try that comes after `before`, until that has ended."""
     tell_at: float | None = time.monotonic() + _PATIENCE
     while True:
         task = runs.find_task(database, run, before.task_id, before.map_index)
@@ -53,7 +61,5 @@ def follow(database: Database, run: RunRecord, before: TaskRecord) -> Iterator[b
             log.warning("Still waiting.\n%s", "\n".join(why.in_lines(reasons)))
             tell_at = None
         time.sleep(_POLL_INTERVAL)
-    for number in range(before.try_number + 1, task.try_number):
-        yield from runs.read_log(run, task, number)
     if task.try_number > before.try_number:
-        yield from runs.follow_log(database, run, task, None)
+        yield from runs.follow_log(database, run, task, before.try_number + 1)

@@ -1,49 +1,30 @@
 """Why a date has no run."""
 
-from datetime import UTC, datetime, time, timedelta
-from typing import NamedTuple
+from datetime import datetime
 
 from tradewind.model.records import RunRecord
 from tradewind.model.schedule import Continuous, Never, Once
 from tradewind.model.states import Presence
-from tradewind.operations import inputs
 from tradewind.operations import runs as run_operations
-from tradewind.operations.dates import NotADate
+from tradewind.operations.days import Dates
 from tradewind.operations.why import limits, schedule
 from tradewind.operations.why.case import Case
 from tradewind.operations.why.reason import Reason
 from tradewind.operations.why.words import command
-from tradewind.store import dags, runs
 from tradewind.store.dags import StoredDag
 from tradewind.store.database import Database
 from tradewind.timetables.words import in_words
-from tradewind.timetables.zones import zone_named
 
 _SECONDS_IN_A_DAY = 25 * 3600
 
 
-class Dates(NamedTuple):
-    first: datetime
-    last: datetime
-
-
 def run_meant_by(database: Database, dag_id: str, id_or_date: str) -> RunRecord | Dates:
-    """A date without a time stands for that day on the DAG's clock, and for its last run."""
-    if run := run_operations.look_up(database, dag_id, id_or_date):
-        return run
-    with database.read() as connection:
-        stored = dags.get(connection, dag_id)
-    assert stored
     try:
-        moment = inputs.moment(id_or_date, stored.spec.timezone)
-    except NotADate:
         return run_operations.find(database, dag_id, id_or_date)
-    local = moment.astimezone(zone_named(stored.spec.timezone))
-    is_a_day = local.time() == time() and ":" not in id_or_date
-    last = (local + timedelta(days=1, microseconds=-1)).astimezone(UTC) if is_a_day else moment
-    with database.read() as connection:
-        found = runs.listed(connection, dag_id, earliest=moment, latest=last, limit=1)
-    return found[0] if found else Dates(moment, last)
+    except run_operations.NoSuchRun:
+        if dates := run_operations.dates_meant_by(database, dag_id, id_or_date):
+            return dates
+        raise
 
 
 def of_date(case: Case, dag_id: str, first: datetime, last: datetime) -> list[Reason]:

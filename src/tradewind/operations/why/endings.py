@@ -17,7 +17,6 @@ _MOST_ROOTS = 3
 _RUN_STOPPED = {
     "timed_out": "its run passed its dagrun_timeout",
     "marked_failed": "its run was marked failed",
-    "backfill_cancelled": "its backfill was cancelled",
 }
 # The rules under which a skip travels down.
 _PASS_ON_SKIPS = (
@@ -32,7 +31,10 @@ def of_task(case: Case, run: RunRecord, task: TaskRecord) -> Reason:
     return reason
 
 
-def clear_command(run: RunRecord, task: TaskRecord) -> str:
+def clear_command(case: Case, run: RunRecord, task: TaskRecord) -> str:
+    is_stopped = case.spec.fail_fast or any(t.cut_short for t in case.stored.run(run.id).tasks)
+    if is_stopped and task.state in FAILED_STATES:
+        return command("tasks", "clear", run.dag_id, "--run", run.run_id, "--only-failed")
     pattern = f"^{re.escape(task.task_id)}$"
     words = "tasks", "clear", run.dag_id, "--run", run.run_id, "-t", pattern, *index_flag(task)
     return command(*words, "--downstream")
@@ -40,7 +42,7 @@ def clear_command(run: RunRecord, task: TaskRecord) -> str:
 
 def _of_task(case: Case, run: RunRecord, task: TaskRecord) -> Reason:
     name, at = f"Task {name_of(task)}", case.when(task.end_date or case.now)
-    again = f"To run it again: {clear_command(run, task)}"
+    again = f"To run it again: {clear_command(case, run, task)}"
     if task.is_left_out:
         return Reason("left_out", f"{name} was left out of a backfill, by its --task-regex.", again)
     if task.marked_by:
@@ -84,6 +86,13 @@ def _of_skip(case: Case, run: RunRecord, task: TaskRecord) -> Reason:
         return own
     name, spec = f"Task {name_of(task)}", spec_of(case, run, task)
     text = f"{name} was skipped by its trigger rule. {rule_of(case, run, task)}"
+    ended = task.end_date or case.now
+    if any(
+        (each.end_date or case.now) > ended and each.tries_before_clear
+        for each in upstreams(case, run, task)
+    ):
+        text = f"{name} was skipped before a task above it was cleared, and has stayed so."
+        return Reason("trigger_rule", text, f"To judge it again: {clear_command(case, run, task)}")
     if not (spec.trigger_rule in _PASS_ON_SKIPS or _all_skipped(case, run, task)):
         return Reason("trigger_rule", text)
     for above in _reached(case, run, task, {TaskState.SKIPPED}, through=TaskState.SKIPPED):
@@ -109,6 +118,9 @@ def _own_skip(case: Case, run: RunRecord, task: TaskRecord) -> Reason | None:
     sources = upstreams(case, run, task, Role.MAP_SOURCE)
     is_unexpanded = task.map_index == UNMAPPED and spec_of(case, run, task).map_length
     if is_unexpanded and not any(t.state is TaskState.SKIPPED for t in upstreams(case, run, task)):
+        if marked := [each for each in sources if each.marked_by]:
+            text = f"{name} was skipped, as {name_of(marked[0])} was marked, and so gave no list."
+            return Reason("nothing_to_map", text)
         origin = f" from {some(sorted({each.task_id for each in sources}))}" if sources else ""
         return Reason(
             "nothing_to_map", f"{name} was skipped, as it is mapped over an empty list{origin}."

@@ -16,7 +16,7 @@ _Leg = tuple[datetime | None, str]  # when it ended, and what was waited for
 
 
 def of_run(case: Case, run: RunRecord) -> list[Reason]:
-    return _account("It", run.run_after, _legs_of_run(case, run))
+    return _account("It", run.run_after, _legs_of_run(case, run)) if run.start_date else []
 
 
 def of_task(case: Case, run: RunRecord, task: TaskRecord) -> list[Reason]:

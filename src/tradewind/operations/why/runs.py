@@ -10,7 +10,6 @@ from tradewind.operations.why.words import command, span
 _STOPPED = {
     "timed_out": "It passed its dagrun_timeout.",
     "marked_failed": "It was marked failed: `tradewind audit list` says by whom.",
-    "backfill_cancelled": "Its backfill was cancelled before it began.",
     "interrupted": "It was interrupted.",
 }
 
@@ -18,7 +17,7 @@ _STOPPED = {
 def of_run(case: Case, run: RunRecord) -> list[Reason]:
     reason = _of_ended(case, run) if run.end_date else tasks.of_run_under_way(case, run)
     reason.dag_id, reason.run_id = run.dag_id, run.run_id
-    return [reason, *lateness.of_run(case, run)]
+    return [reason, *lateness.of_run(case, run)] if run.state is not RunState.QUEUED else [reason]
 
 
 def _of_ended(case: Case, run: RunRecord) -> Reason:
@@ -41,7 +40,10 @@ def _of_ended(case: Case, run: RunRecord) -> Reason:
         failed = tasks.in_groups(
             case, run, [t for t in records if t.state is TaskState.UPSTREAM_FAILED]
         )
+    undone = [task for task in records if task.cut_short]
+    if not failed and run.reason == "task_failure":
+        failed = tasks.in_groups(case, run, undone)
     text = f"{name} failed at {at}, after {took}. {run.error or _STOPPED.get(run.reason or '', '')}"
     again = command("tasks", "clear", run.dag_id, "--run", run.run_id, "--only-failed")
-    cure = None if run.reason == "task_failure" else f"To go on: {again}"
+    cure = f"To go on: {again}" if not failed and (undone or run.error) else None
     return Reason("run_failed", text.rstrip(), cure, failed, needs_person=True)

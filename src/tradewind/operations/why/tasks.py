@@ -134,7 +134,8 @@ def _of_unfinished(case: Case, run: RunRecord, task: TaskRecord) -> Reason:
 def _of_past(case: Case, run: RunRecord, task: TaskRecord, past: Past) -> Reason:
     waits = "wait_for_downstream" if past.states.keys() - {task.task_id} else "depends_on_past"
     names, previous = some(sorted(past.states)), past.previous
-    text = f"Task {name_of(task)} waits for {names} to succeed in run {previous.run_id} ({waits})."
+    text = f"Task {name_of(task)} waits for task {names} to succeed in run {previous.run_id}"
+    text += f" ({waits})."
     while earlier := _earlier_past(case, past):  # a long line of runs may wait for one
         past = earlier
     if past.previous is not previous:
@@ -235,7 +236,9 @@ def holding(case: Case, run: RunRecord, task_id: str, map_index: int) -> Holding
     names = None
     if past:
         names = f"{some(sorted(past.states))} has not succeeded in run {past.previous.run_id}."
-    return Holding(endings.rule_of(case, run, task) if upstreams else None, names)
+    branches = [t.task_id for t in endings.upstreams(case, run, task) if task_id in t.skips]
+    why_not = f"{branches[0]} has ruled it out." if branches else endings.rule_of(case, run, task)
+    return Holding(why_not if upstreams else None, names)
 
 
 def _starting(name: str) -> Reason:
