@@ -165,8 +165,8 @@ class Promises:
         if not transaction.read:
             assert not written, "a batch with nothing to do writes"
         # A mapped task whose source is cleared, or new, is given its new length by a load.
-        stories = ((letter.run, self._stories.get(letter.run)) for letter in transaction.read)
-        may_reload = any(run in self._repaired or (s and not s.spec) for run, s in stories)
+        changed = {key[0] for changes in written for key in changes.tasks}
+        may_reload = any(run in self._repaired or not self._stories[run].spec for run in changed)
         may_reload |= any(changes.backfill_dates for changes in written)
         if (transaction.runs_loaded or transaction.rows_rewritten) and not may_reload:
             news = (letter.open() for letter in transaction.read)
