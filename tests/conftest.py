@@ -8,6 +8,8 @@ from support.pgbouncer import pgbouncer  # noqa: F401
 from support.postgres import postgres  # noqa: F401
 from support.proxy import proxy  # noqa: F401
 
+pytest.register_assert_rewrite("core.invariants", "core.store")
+
 # Cloud SDKs must not go looking for a metadata server.
 os.environ.update(AWS_EC2_METADATA_DISABLED="true", NO_GCE_CHECK="true", DO_NOT_TRACK="1")
 # The tests start thousands of interpreters, and each would compile the package again.

@@ -1,10 +1,7 @@
 from collections.abc import Iterator
 
 import pytest
-
-pytest.register_assert_rewrite("core.invariants", "core.store")
-
-from core.sim import Sim  # noqa: E402
+from core.sim import Sim
 
 
 @pytest.fixture(params=["steady", "restarting"])
