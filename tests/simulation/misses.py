@@ -20,17 +20,18 @@ class Misses:
         self._store, self._tally = store, tally
         self._told = set()
         self._versions = defaultdict(list)  # by DAG id
-        self._first_batch = {}  # by DAG id: when a scheduler first knew it
+        self._first_batch = {}  # by DAG id: when a scheduler began to follow its schedule
         self._repaired = set()  # runs
 
     def check_commit(self, transaction, turn):
         written = [entry for entry in transaction.log if isinstance(entry, Changes)]
-        for entry in transaction.log:
-            if isinstance(entry, DagLoaded):
-                if entry.spec not in self._versions[entry.spec.dag_id]:
-                    self._versions[entry.spec.dag_id].append(entry.spec)
-                if turn:
-                    self._first_batch.setdefault(entry.spec.dag_id, turn.now)
+        for spec in (entry.spec for entry in transaction.log if isinstance(entry, DagLoaded)):
+            if spec not in self._versions[spec.dag_id]:
+                self._versions[spec.dag_id].append(spec)
+        for dag_id, (spec, *_) in self._versions.items():
+            cursor = self._store.dags[dag_id].sla_cursor
+            if turn and (spec.schedule == Never() or (cursor and cursor.since)):
+                self._first_batch.setdefault(dag_id, turn.now)
         # The rows that a miss was judged by may have been changed later in its transaction.
         touched = set()
         for changes in written:

@@ -178,9 +178,10 @@ class Promises:
         opened = [attempt for changes in written for attempt in changes.attempts]
         invariants.check_slots(store, world, opened)
         running = {run.id for run in store.runs.values() if run.state is RunState.RUNNING}
-        # A new version may lower `max_active_runs` after a start in the same batch.
-        has_version = any(isinstance(entry, DagLoaded) for entry in transaction.log)
-        invariants.check_runs(store, world, running if has_version else self._running_runs)
+        # A new version, or a backfill's pause, may lower a limit after a start in the same batch.
+        may_be_lower = any(isinstance(entry, DagLoaded) for entry in transaction.log)
+        may_be_lower |= any(b.state == "paused" for c in written for b in c.backfills.values())
+        invariants.check_runs(store, world, running if may_be_lower else self._running_runs)
         self._running_runs = running
 
 
