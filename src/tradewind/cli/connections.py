@@ -1,0 +1,5 @@
+"""`tradewind connections ...`"""
+
+from tradewind.cli.common import Group
+
+app = Group("Keep the addresses and credentials of outside systems.")

@@ -1,0 +1,5 @@
+"""`tradewind providers ...`"""
+
+from tradewind.cli.common import Group
+
+app = Group("Install and list Airflow's provider packages.")
