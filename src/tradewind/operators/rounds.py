@@ -21,15 +21,24 @@ _under_way: dict[Hashable, "_Rounds"] = {}
 
 
 async def first_answer(
-    look: Callable[[Sequence[Q]], Sequence[A | None]], question: Q, interval: float, group: Hashable
+    look: Callable[[Sequence[Q]], Sequence[A | None]],
+    question: Q,
+    interval: float,
+    group: Hashable,
+    *,
+    at_once: bool = True,
 ) -> A:
-    """`look` may block. It gets every question of a group, and gives None for "not yet"."""
+    """`look` may block. It gets every question of a group, and gives None for "not yet".
+
+    Without `at_once`, the question is first asked in the group's next round.
+    """
     key = asyncio.get_running_loop(), look, interval, group
     rounds = _under_way.get(key) or _under_way.setdefault(key, _Rounds(look, interval))
     answer: asyncio.Future[A] = asyncio.get_running_loop().create_future()
     rounds.waiting[answer] = question
-    rounds.newcomers.append(answer)
-    rounds.has_news.set()
+    if at_once:
+        rounds.newcomers.append(answer)
+        rounds.has_news.set()
     try:
         return await answer
     finally:
