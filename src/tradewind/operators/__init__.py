@@ -36,6 +36,8 @@ if TYPE_CHECKING:
     from tradewind.operators.python import PythonOperator as PythonOperator
     from tradewind.operators.python import PythonSensor as PythonSensor
     from tradewind.operators.python import ShortCircuitOperator as ShortCircuitOperator
+    from tradewind.operators.s3 import S3KeySensor as S3KeySensor
+    from tradewind.operators.s3 import S3PrefixSensor as S3PrefixSensor
     from tradewind.operators.temporal import DateTimeSensor as DateTimeSensor
     from tradewind.operators.temporal import DateTimeTrigger as DateTimeTrigger
     from tradewind.operators.temporal import DayOfWeekSensor as DayOfWeekSensor
@@ -60,6 +62,7 @@ else:
             "interpreters.operators": "ExternalPythonOperator PythonVirtualenvOperator",
             "latest_only": "LatestOnlyOperator",
             "python": "BranchPythonOperator PythonOperator PythonSensor ShortCircuitOperator",
+            "s3": "S3KeySensor S3PrefixSensor",
             "temporal": "DateTimeSensor DateTimeTrigger DayOfWeekSensor TimeDeltaSensor "
             "TimeDeltaTrigger TimeSensor WaitSensor",
             "trigger_dagrun": "TriggerDagRunOperator",
