@@ -323,3 +323,16 @@ def test_other_credentials_share_nothing_and_a_narrow_policy_is_enough(store):
         return await asyncio.gather(*(begin(store, "in/a*", 60, n, "wildcard") for n in names))
 
     assert list(map(bool, asyncio.run(main()))) == [True, True, False]
+
+
+def test_a_subclass_with_a_poke_of_its_own_keeps_to_its_interval(store, bench):
+    dag = bench.load("""
+        from tradewind import DAG
+        from tradewind.operators import S3KeySensor
+        class Own(S3KeySensor):
+            def poke(self, context):
+                return False
+        with DAG("d"):
+            Own(task_id="t", bucket_key="s3://b/k", mode="reschedule", poke_interval=600)
+    """).dags["d"]
+    assert bench.run(dag, "t").wake_at.timestamp() > time.time() + 500

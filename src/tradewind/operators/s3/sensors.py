@@ -33,7 +33,7 @@ class _S3Sensor(DeferrableSensor):
     """Leaves even its first look to the triggerer, or many sensors would make as many requests."""
 
     __skips_a_look = False
-    __has_looked = False
+    __has_skipped = False
     __is_resumed = False
 
     def __init__(
@@ -74,13 +74,12 @@ class _S3Sensor(DeferrableSensor):
         return self.__poke_or_defer(context, deadline or timezone.utcnow())
 
     def poke(self, context: Context) -> bool | PokeReturnValue:
-        self.__has_looked = True
-        skips, self.__skips_a_look = self.__skips_a_look, False
+        skips, self.__skips_a_look, self.__has_skipped = self.__skips_a_look, False, False
         targets, access = self._targets(), self.__access
         for warning in () if self.__is_resumed else access.warnings:
             self.log.warning("%s", warning)
         if skips and targets:
-            self.__has_looked = False
+            self.__has_skipped = True
             self.log.info("%s", describe_wait(dict.fromkeys(targets, Finding())))
             return False
         found = self.__left_by_trigger(context, targets) or {
@@ -120,7 +119,7 @@ class _S3Sensor(DeferrableSensor):
 
     def _wait(self, context: Context, next_poke: datetime, started: datetime) -> None:
         # If the sensor turns out to keep its process, its first look must not be an interval late.
-        super()._wait(context, next_poke if self.__has_looked else timezone.utcnow(), started)
+        super()._wait(context, timezone.utcnow() if self.__has_skipped else next_poke, started)
 
     def _next_sign(self, context: Context) -> S3Trigger | None:
         try:
@@ -137,7 +136,7 @@ class _S3Sensor(DeferrableSensor):
             account=self.__account,
             identity=self.__access.identity,
             poke_interval=self.poke_interval,
-            is_first_look=not self.__has_looked,
+            is_first_look=self.__has_skipped,
             owner=msgspec.to_builtins(context["task_state_store"]._owner()),
             label=self.__label(context, targets),
         )
