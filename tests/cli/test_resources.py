@@ -82,11 +82,11 @@ def test_a_setting_with_no_effect_is_not_passed_over_in_silence(home):
 
 def test_files_of_settings_that_are_not_read_are_named(home):
     (home.path / "config").mkdir()
-    (home.path / "config/airflow_local_settings.py").write_text("def pod_mutation_hook(p): pass")
+    (home.path / "config/airflow_local_settings.py").write_text("STATE_COLORS = {}")
     home.env["TRADEWIND_CONFIG"] = str(home.path / "absent.cfg")
 
     log = home.start().log
-    assert "pod_mutation_hook in" in log
+    assert "STATE_COLORS in" in log
     assert "absent.cfg, which does not exist" in log
 
 

@@ -49,11 +49,13 @@ def test_a_session_can_be_handed_on_but_not_queried(bench):
         ),
         ("from airflow.sdk import DeadlineReference as R\nR.TYPES", "no custom references"),
         ("from airflow.sdk import deadline_reference as d\nd()", "no custom references"),
-        ("from airflow.hooks.postgres_hook import X", "Install apache-airflow-providers-postgres,"),
-        ("from airflow.hooks import MsSqlHook", "from airflow.providers.microsoft.mssql."),
-        ("from airflow.contrib.operators.mysql_to_gcs import X", "providers-google,"),
-        ("from airflow.contrib.operators.spark_sql_operator import X", "providers-apache-spark,"),
-        ("from airflow.kubernetes.secret import Secret", "providers-cncf-kubernetes,"),
+        ("from airflow.hooks.postgres_hook import X", "Run: tradewind providers install postgres"),
+        ("from airflow.hooks import MsSqlHook", "providers install microsoft-mssql"),
+        ("from airflow.contrib.operators.mysql_to_gcs import X", "providers install google"),
+        ("from airflow.contrib.operators.spark_sql_operator import X", "install apache-spark"),
+        ("from airflow.kubernetes.secret import Secret", "providers install cncf-kubernetes"),
+        ("from airflow.providers.dbt.cloud.hooks.dbt import X", "providers install dbt-cloud"),
+        ("from airflow.sdk import task\ntask.docker", "providers install docker"),
     ],
 )
 def test_the_import_problem_says_what_to_do(bench, source, message):

@@ -2,21 +2,25 @@
 
 import ast
 import re
+import sys
 from collections.abc import Iterator
 
-from tradewind.compat.finder import PROVIDERS
-from tradewind.compat.moved import provider_of
+from tradewind.compat.former import modules as former
+from tradewind.compat.former.owners import providers_of
 from tradewind.compat.table import table
 from tradewind.model.errors import did_you_mean
+from tradewind.sdk.providers import MODULE_PREFIX, advice_on_absence, install_command, owner_of
 
 _CANNOT_IMPORT = re.compile(r"cannot import name '(\w+)'")
 _NO_ATTRIBUTE = re.compile(r"module '(airflow[\w.]*)' has no attribute '(\w+)'")
-_PROVIDER_FAMILIES = ("apache", "atlassian", "cncf", "common", "dbt", "microsoft")
 
 
 def predates_airflow_3(source: bytes) -> bool:
     """Whether the file imports something that Airflow 3 no longer has."""
-    return any(table().predates_3(path, name) for path, name in _imports(source))
+    return any(
+        table().predates_3(path, name) or former.left_the_core(path)
+        for path, name in _imports(source)
+    )
 
 
 def explain(error: BaseException, source: bytes) -> str | None:
@@ -27,40 +31,44 @@ def explain(error: BaseException, source: bytes) -> str | None:
         return None
     assert error.name
     if found := _CANNOT_IMPORT.match(str(error)):
-        return _missing_name(error.name, found[1]) if error.name in table().paths else None
+        return _missing_name(error.name, found[1])
     wanted = [pair for pair in _imports(source) if f"{pair[0]}.".startswith(f"{error.name}.")]
     refusals = filter(None, (table().refusal(name) for _, name in wanted))
-    return next(refusals, None) or _missing_module(wanted[0][0] if wanted else error.name)
+    path = wanted[0][0] if wanted else error.name
+    return next(refusals, None) or advice_on_absence(error, path) or _missing_module(path)
 
 
-def _missing_name(path: str, name: str) -> str:
+def _missing_name(path: str, name: str) -> str | None:
+    if former.left_the_core(path) or former.was_dropped(path):
+        return _dropped(name, owner_of(path) or providers_of(path)[0])
+    if path not in table().paths:
+        return None
     if refusal := table().refusal(name):
         return refusal
     paths = table().paths
     elsewhere = next((other for other, contents in paths.items() if name in contents.names), None)
-    if not elsewhere and (provider := provider_of(path, name)):
-        return _moved(f"{path}.{name}", provider)
+    if not elsewhere and (providers := providers_of(path, name)):
+        if MODULE_PREFIX + providers[0] in sys.modules:  # by the search for the name
+            return _dropped(name, providers[0])
+        return f"{name} is in the provider {providers[0]}. Run: {install_command(providers[0])}"
     hint = f" Import it from {elsewhere}." if elsewhere else did_you_mean(name, paths[path].names)
     return f"Tradewind's {path} has no {name!r}.{hint}"
 
 
 def _missing_module(path: str) -> str:
-    if path.startswith(f"{PROVIDERS}.") and not path.startswith(f"{PROVIDERS}.standard"):
-        words = path.split(".")[2:]
-        name = words[: 2 if words[0] in _PROVIDER_FAMILIES else 1]
-        package = "-".join(["apache-airflow-providers", *name])
-        return f"{path} is not installed. Install the package {package}."
-    if provider := provider_of(path):
-        return _moved(path, provider)
+    if provider := owner_of(path):
+        return (
+            f"The installed release of the provider {provider} has no {path}. "
+            "Import the class from its present module, or install a release that has this one."
+        )
     hint = _near(path) or " If its code moved to a provider, import it from there."
     return f"Tradewind has no {path}.{hint}"
 
 
-def _moved(what: str, provider: str) -> str:
-    package = f"apache-airflow-providers-{provider.replace('.', '-')}"
+def _dropped(name: str, provider: str) -> str:
     return (
-        f"{what} moved to a provider in Airflow 2, and Tradewind does not serve the old path. "
-        f"Install {package}, and import from {PROVIDERS}.{provider}."
+        f"The installed release of the provider {provider} has no class {name!r}. "
+        f"Import its successor from {MODULE_PREFIX}{provider}, or install an older release."
     )
 
 

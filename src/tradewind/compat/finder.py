@@ -9,7 +9,9 @@ from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any
 
+from tradewind.compat.former import modules as former
 from tradewind.compat.table import table
+from tradewind.processes.imports import after_import
 from tradewind.sdk import plugins
 
 PROVIDERS = "airflow.providers"
@@ -28,6 +30,8 @@ def install() -> None:
     if not any(isinstance(finder, _Finder) for finder in sys.meta_path):
         table()  # read once, before any fork
         sys.meta_path.insert(0, _Finder())
+        sys.meta_path.append(_FormerFinder())
+        after_import(former.restorations())
 
 
 def stand_in() -> ModuleSpec | None:
@@ -55,6 +59,21 @@ class _Finder:
             module.__path__ = _ProviderFolders()  # type: ignore[assignment]
         elif module.__name__ not in table().paths and (declared := _of_plugin(module.__name__)):
             vars(module).update((n, v) for n, v in vars(declared).items() if not n.startswith("__"))
+
+
+class _FormerFinder:
+    """Asked last, so that a release of a provider that still has a module keeps its own."""
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if not former.left_the_core(name) and not former.was_dropped(name):
+            return None
+        return ModuleSpec(name, self, origin="tradewind", is_package=True)  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        former.fill(module)
 
 
 class _OutsideFinder(_Finder):
@@ -85,6 +104,8 @@ class _Served(ModuleType):
             # Airflow 1.10 also had each class of a plugin in the package itself.
             if member := plugins.member_of(EXTENSIBLE[self.__name__], name):
                 return member
+        if moved := former.class_in_package(self.__name__, name):
+            return moved
         raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}", name=name)
 
     def __dir__(self) -> Sequence[str]:

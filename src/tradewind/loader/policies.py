@@ -11,10 +11,13 @@ from tradewind.sdk.node import AbstractOperator
 from tradewind.sdk.options import OPTION_NAMES
 from tradewind.sdk.policies import AirflowClusterPolicySkipDag, AirflowClusterPolicyViolation
 
-_CALLED = ("dag_policy", "task_policy", "task_instance_mutation_hook", "get_airflow_context_vars")
+_CALLED = (
+    "dag_policy", "task_policy", "task_instance_mutation_hook", "get_airflow_context_vars",
+    "pod_mutation_hook",
+)  # fmt: skip
 _FORMER_NAMES = {"policy": "task_policy"}
 _IDLE = (
-    "pod_mutation_hook", "get_dagbag_import_timeout", "DASHBOARD_UIALERTS", "STATE_COLORS",
+    "get_dagbag_import_timeout", "DASHBOARD_UIALERTS", "STATE_COLORS",
     "create_metadata_engine", "create_async_metadata_engine",
 )  # fmt: skip
 

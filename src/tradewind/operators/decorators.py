@@ -13,6 +13,7 @@ from tradewind.operators.python import (
     PythonSensor,
     ShortCircuitOperator,
 )
+from tradewind.sdk import providers
 from tradewind.sdk.callables import call_with_context
 from tradewind.sdk.context import Context
 from tradewind.sdk.decorators.task import DecoratedOperator, TaskFunction, task_decorator_factory
@@ -26,6 +27,16 @@ Condition = Callable[[Context], object]
 Interpreter = str | os.PathLike[str] | XComArg | None
 
 _IN_OTHER_INTERPRETERS = "tradewind.operators.interpreters.decorated"
+_PROVIDER_OF_KIND = {
+    "analytics": "common.sql",
+    "docker": "docker",
+    "kubernetes": "cncf.kubernetes",
+    "kubernetes_cmd": "cncf.kubernetes",
+    "pyspark": "apache.spark",
+    "sftp_sensor": "sftp",
+    "snowpark": "snowflake",
+    "sql": "common.sql",
+}
 
 
 class _PythonDecoratedOperator(DecoratedOperator, PythonOperator):
@@ -147,15 +158,23 @@ class TaskDecorators(TaskKind):
 
     def __init__(self) -> None:
         super().__init__(_PythonDecoratedOperator)
-        self.registered: dict[str, str] = {}  # further kinds: the import path of each, by name
 
     def __getattr__(self, name: str) -> Any:
-        if path := vars(self).get("registered", {}).get(name):
-            return resolve_name(path)
-        kinds = [kind for kind in dir(type(self)) if not kind.startswith("_")]
+        """The kinds that providers add."""
+        if name.startswith("_"):  # `copy`, `inspect` and their like probe for these
+            raise AttributeError(name)
+        added = {kind["name"]: kind["class-name"] for kind in providers.declared("task-decorators")}
+        if name in added:
+            return resolve_name(added[name])
+        if provider := _PROVIDER_OF_KIND.get(name):
+            raise AttributeError(
+                f"@task.{name} comes with the provider {provider}. "
+                f"Run: {providers.install_command(provider)}"
+            )
+        kinds = [kind for kind in (*dir(type(self)), *added) if not kind.startswith("_")]
         raise AttributeError(
             f"@task.{name} is not supported."
-            + (did_you_mean(name, kinds) or " Use @task, or start the work with @task.bash.")
+            + (did_you_mean(name, kinds) or " Install the provider that has it, or use @task.")
         )
 
     def skip_if(

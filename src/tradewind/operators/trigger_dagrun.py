@@ -163,4 +163,4 @@ class DagRunOrder:
 def _moment(value: Moment) -> datetime | None:
     if isinstance(value, str):
         return timezone.parse(value) if value.strip() not in ("", "None") else None
-    return None if value is NOTSET else value
+    return None if isinstance(value, ArgNotSet) else value

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from enum import Enum
@@ -12,6 +13,7 @@ import tradewind.config.settings  # noqa: F401  (declares the settings, and so t
 from tradewind.config import sources
 from tradewind.config.setting import DECLARED, Setting, boolean
 from tradewind.config.sources import Found, Name
+from tradewind.sdk import providers
 from tradewind.sdk.airflow_defaults import DEFAULTS, spellings
 from tradewind.sdk.exceptions import AirflowConfigException
 from tradewind.sdk.unset import NOTSET
@@ -142,6 +144,9 @@ class Configuration:
         default = next((DEFAULTS[each] for each in names if each in DEFAULTS), None)
         if found := sources.find(names):
             return found
+        # Finding the providers is dear, and it is they that read their own settings.
+        if default is None and "airflow.providers" in sys.modules:
+            default = providers.default_of_setting(*name)
         if default is None:
             return None
         return Found(default.replace("{home}", str(sources.home())), "default")

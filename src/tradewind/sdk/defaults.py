@@ -73,12 +73,17 @@ def with_defaults(init: Init) -> Init:
     keywords = frozenset(keywords_of(init)) - {"params"}
     _self, *parameters = inspect.signature(init).parameters.values()
     positional = [p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD]
+    # Some operators read `default_args` themselves, among their `**kwargs`.
+    wants_all = bool(parameters) and parameters[-1].kind is inspect.Parameter.VAR_KEYWORD
+    wants_all &= not init.__module__.startswith(("tradewind.operators.", "tradewind.sdk."))
 
     @functools.wraps(init)
     def wrapper(self: "AbstractOperator", *args: Any, **kwargs: Any) -> None:
         if args:
             kwargs = _named(type(self), positional, args, kwargs)
         defaults = defaults_for(kwargs)
+        if wants_all and defaults:
+            kwargs["default_args"] = defaults
         init(self, **{name: defaults[name] for name in defaults.keys() & keywords} | kwargs)
         if type(self).__init__ is wrapper and self.has_dag():  # every field is set only now
             self.set_xcomargs_dependencies()

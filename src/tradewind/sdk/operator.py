@@ -1,6 +1,7 @@
 """The base class of operators."""
 
 import copy
+import inspect
 from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -11,7 +12,7 @@ from tradewind.sdk.defaults import common_options, with_defaults
 from tradewind.sdk.exceptions import TaskDeferralError, TaskDeferred
 from tradewind.sdk.mapped import OperatorPartial
 from tradewind.sdk.node import AbstractOperator
-from tradewind.sdk.options import OPTION_NAMES
+from tradewind.sdk.options import OPTION_NAMES, TaskOptions
 from tradewind.sdk.xcoms import RETURN_KEY
 
 if TYPE_CHECKING:
@@ -134,3 +135,13 @@ class BaseOperator(AbstractOperator):
 
     def _instantiate(self, context: Context) -> "BaseOperator":
         return copy.copy(self)
+
+
+def _spell_out_options() -> None:
+    """Libraries such as cosmos pass on only the arguments that this signature names."""
+    *own, rest = inspect.signature(BaseOperator.__init__).parameters.values()
+    _self, *options, _unknown = inspect.signature(TaskOptions.__init__).parameters.values()
+    BaseOperator.__init__.__signature__ = inspect.Signature([*own, *options, rest])  # type: ignore[attr-defined]
+
+
+_spell_out_options()

@@ -34,6 +34,11 @@ def call(hook_name: str, subject: object, **newer: object) -> list[Any]:
     ]
 
 
+def pod_mutation_hook(pod: object) -> None:
+    """The Kubernetes provider calls this on each pod that it is about to create."""
+    call("pod_mutation_hook", pod)
+
+
 def context_variables(context: Context) -> dict[str, str]:
     """What `get_airflow_context_vars` adds to a task's environment."""
     given: dict[object, object] = next(filter(None, call("get_airflow_context_vars", context)), {})

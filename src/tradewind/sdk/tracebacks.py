@@ -7,6 +7,7 @@ import jinja2
 
 from tradewind.model.report import MAX_ERROR_LENGTH
 from tradewind.model.text import storable
+from tradewind.sdk.providers import advice_on_absence
 
 _MACHINERY = (
     f"{Path(__file__).parent.parent}/",
@@ -22,7 +23,7 @@ def summary(error: BaseException) -> str:
     except Exception:
         message = "(its message cannot be printed)"
     text = f"{type(error).__name__}: {message}" if message else type(error).__name__
-    notes = map(str, getattr(error, "__notes__", ()))
+    notes = [*map(str, getattr(error, "__notes__", ())), *filter(None, [advice_on_absence(error)])]
     return storable("\n".join([text, *notes]), MAX_ERROR_LENGTH)
 
 
@@ -34,4 +35,4 @@ def users_traceback(error: BaseException) -> str:
         part.stack[:] = [frame for frame in part.stack if not frame.filename.startswith(_MACHINERY)]
         pending += filter(None, [part.__cause__, part.__context__, *(part.exceptions or ())])
     text = "".join(described.format()).replace("tradewind.sdk.exceptions.", "")
-    return storable(text.rstrip())
+    return storable((text + (advice_on_absence(error) or "")).rstrip())

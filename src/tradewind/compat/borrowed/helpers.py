@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from tradewind.model.spec import MAX_ID_LENGTH
 from tradewind.sdk.exceptions import AirflowException
 from tradewind.sdk.ids import check_id
-from tradewind.sdk.unset import NOTSET
+from tradewind.sdk.unset import NOTSET, ArgNotSet
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -47,7 +47,7 @@ def at_most_one(*args: object) -> bool:
 
 
 def is_arg_set(value: object) -> bool:
-    return value is not NOTSET
+    return not isinstance(value, ArgNotSet)
 
 
 def is_container(obj: object) -> bool:

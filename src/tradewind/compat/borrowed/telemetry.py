@@ -4,7 +4,7 @@ import logging
 import time
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from tradewind.sdk.configuration import conf
 
@@ -69,7 +69,9 @@ class NoOpCollector:
 
     add_input_asset = add_output_asset = add_extra = staticmethod(_drop)
     add_input_dataset = add_output_dataset = staticmethod(_drop)
+    create_asset = staticmethod(_drop)
     has_collected = False
+    _extra: ClassVar[dict[str, Any]] = {}  # without it, providers patch the class
 
     @property
     def collected_assets(self) -> HookLineage:

@@ -11,7 +11,7 @@ from lazy_object_proxy import Proxy
 from upath import UPath
 from upath.extensions import ProxyUPath
 
-from tradewind.sdk.connections import declared_by_providers
+from tradewind.sdk import providers
 from tradewind.sdk.exceptions import AirflowException
 
 _NEED_NO_CREDENTIALS = ("", "file", "local", "memory")
@@ -126,7 +126,7 @@ def _connected(path: UPath) -> UPath:
 
 
 def _file_system(protocol: str, conn_id: str, options: dict[str, Any]) -> Any:
-    for module in map(import_module, declared_by_providers("filesystems")):
+    for module in map(import_module, providers.declared("filesystems")):
         if protocol in module.schemes:
             return module.get_fs(conn_id, options)
     raise AirflowException(

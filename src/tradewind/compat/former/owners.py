@@ -6,7 +6,7 @@ _OLD_PACKAGES = ("contrib", "hooks", "kubernetes", "operators", "sensors")
 
 # By provider, the words that its old modules have in their names.
 _WORDS = {
-    "amazon": "aws s3 redshift emr ecs sagemaker awsbatch",
+    "amazon": "aws s3 redshift emr ecs sagemaker awsbatch dynamodb",
     "apache.cassandra": "cassandra",
     "apache.druid": "druid",
     "apache.hdfs": "hdfs webhdfs",
@@ -15,31 +15,32 @@ _WORDS = {
     "apache.pinot": "pinot",
     "apache.spark": "spark",
     "apache.sqoop": "sqoop",
+    "atlassian.jira": "jira",
     "cncf.kubernetes": "kubernetes",
     "common.sql": "sql check dbapi generic",
     "google": "gcp gcs bigquery bq dataflow dataproc datastore mlengine pubsub gdrive",
+    "hashicorp": "hashicorp",
     "microsoft.azure": "azure wasb adls",
     "microsoft.mssql": "mssql",
     "microsoft.winrm": "winrm",
 }
-_NAMED_AS_THEIR_WORD = """celery databricks datadog dingding discord docker ftp grpc http imap jdbc
-    jenkins mongo mysql opsgenie oracle pagerduty papermill postgres presto redis salesforce samba
-    segment sendgrid sftp slack snowflake sqlite ssh vertica zendesk"""
+_NAMED_AS_THEIR_WORD = """celery cloudant databricks datadog dingding discord docker ftp grpc http
+    imap jdbc jenkins mongo mysql openfaas opsgenie oracle pagerduty papermill postgres presto redis
+    salesforce samba segment sendgrid sftp slack snowflake sqlite ssh vertica zendesk"""
 _PROVIDER_OF = {word: word for word in _NAMED_AS_THEIR_WORD.split()} | {
     word: provider for provider, words in _WORDS.items() for word in words.split()
 }
 
 
-def provider_of(path: str, name: str = "") -> str | None:
-    """Such as `apache.hive`. `name` decides for `from airflow.hooks import HiveCliHook`."""
+def providers_of(path: str, name: str = "") -> list[str]:
+    """Such as `apache.hive`, the likeliest first. `name` decides if `path` is only a package."""
     _, package, *rest = [*path.split("."), ""]
     if package not in _OLD_PACKAGES:
-        return None
-    # A transfer lives with its destination, unless its source is a cloud.
+        return []
     words = re.split(r"[._]", ".".join([package, *rest]).lower())
     found = [_PROVIDER_OF[word] for word in words if word in _PROVIDER_OF]
     if not found and (starts := list(filter(name.lower().startswith, _PROVIDER_OF))):
-        return _PROVIDER_OF[max(starts, key=len)]
-    clouds = [provider for provider in found if provider in ("amazon", "google")]
-    specific = [provider for provider in found if provider != "common.sql"]
-    return next(reversed(clouds or specific or found), None)
+        return [_PROVIDER_OF[max(starts, key=len)]]
+    # A transfer lives with its destination, unless its source is a cloud or it involves Hive.
+    rank = {"amazon": 0, "google": 0, "apache.druid": 0, "apache.hive": 1, "common.sql": 3}
+    return sorted(dict.fromkeys(reversed(found)), key=lambda provider: rank.get(provider, 2))

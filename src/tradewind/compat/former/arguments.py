@@ -1,0 +1,61 @@
+"""A provider's class, under an old name and with the arguments that it then had."""
+
+from collections.abc import Mapping
+from inspect import Parameter, Signature
+from typing import Any
+
+from tradewind.sdk.options import keywords_of
+
+
+def taking_old_arguments(
+    present: type, name: str, renamed: Mapping[str, str], defaults: Mapping[str, Any]
+) -> type:
+    """`renamed` leads each old argument to a present one or, as `dict.key`, to a key of one."""
+    still_taken = keywords_of(present.__init__)  # type: ignore[misc]
+    renamed = {old: new for old, new in renamed.items() if "." in new or old not in still_taken}
+
+    def initialize(self: Any, *args: Any, **kwargs: Any) -> None:
+        inherited = kwargs.get("default_args") or {}
+        moved = _moved(name, renamed, kwargs)
+        fallbacks = {key: inherited.get(key, value) for key, value in defaults.items()}
+        super(made, self).__init__(*args, **fallbacks | moved)  # type: ignore[arg-type]
+
+    # `default_args` and `partial` go by the keywords that a signature names.
+    initialize.__signature__ = Signature(  # type: ignore[attr-defined]
+        [
+            Parameter("self", Parameter.POSITIONAL_OR_KEYWORD),
+            *(Parameter(old, Parameter.KEYWORD_ONLY, default=None) for old in renamed),
+            Parameter("kwargs", Parameter.VAR_KEYWORD),
+        ]
+    )
+    aliases = {
+        old: _alias(new)
+        for old, new in renamed.items()
+        if "." not in new and not hasattr(present, old)
+    }
+    namespace = {"__init__": initialize, "__module__": present.__module__, **aliases}
+    made: type = type(name, (present,), namespace)
+    return made
+
+
+def _moved(name: str, renamed: Mapping[str, str], given: Mapping[str, Any]) -> dict[str, Any]:
+    moved = {key: value for key, value in given.items() if key not in renamed}
+    inherited = given.get("default_args") or {}
+    # The call's own arguments come first, as they override those of `default_args`.
+    olds = sorted(given.keys() & renamed.keys(), key=lambda old: inherited.get(old) is given[old])
+    for old in olds:
+        new, _, key = renamed[old].partition(".")
+        value = given[old]
+        if key and value is not None:
+            moved[new] = {**(moved.get(new) or {}), key: value}
+        elif not key and moved.setdefault(new, value) != value and inherited.get(old) is not value:
+            raise TypeError(
+                f"{name} now has one argument, {new}, for {old}={value!r} and for "
+                f"{moved[new]!r}. Give only {new}."
+            )
+    return moved
+
+
+def _alias(new: str) -> property:
+    """Subclasses read and set the attribute under its old name."""
+    return property(lambda self: getattr(self, new), lambda self, value: setattr(self, new, value))

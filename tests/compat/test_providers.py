@@ -1,0 +1,56 @@
+"""What needs no real provider. The rest is in `tests/providers`."""
+
+import inspect
+
+import pytest
+
+from tradewind.model.errors import TradewindError
+from tradewind.operations.providers import requirement_for
+
+
+def test_a_task_that_imports_a_missing_provider_gives_the_command(bench):
+    dag = bench.load(
+        "from airflow.sdk import DAG, task\n"
+        "def query(): from airflow.hooks.mssql_hook import MsSqlHook\n"
+        "with DAG('d'): task(query)()\n"
+    ).dags["d"]
+    assert "Run: tradewind providers install microsoft-mssql" in bench.run(dag, "query").error
+
+
+def test_the_signature_of_the_base_operator_names_every_option():
+    from airflow.sdk import BaseOperator
+
+    names = inspect.signature(BaseOperator.__init__).parameters
+    assert names.keys() >= {"task_id", "dag", "retries", "pool", "outlets", "on_failure_callback"}
+
+
+def test_an_operator_finds_the_default_args_among_its_keywords():
+    from airflow.sdk import DAG, BaseOperator
+
+    class Own(BaseOperator):
+        def __init__(self, **kwargs):
+            self.region = kwargs["default_args"]["region"]
+            super().__init__(**kwargs)
+
+    with DAG("d", default_args={"region": "eu", "retries": 2}):
+        task = Own(task_id="t")
+    assert (task.region, task.retries) == ("eu", 2)
+
+
+@pytest.mark.parametrize(
+    ("given", "requirement"),
+    [
+        ("cncf.kubernetes", "apache-airflow-providers-cncf-kubernetes"),
+        ("apache-spark", "apache-airflow-providers-apache-spark"),
+        ("amazon[s3fs]>=9.1,<10", "apache-airflow-providers-amazon[s3fs]>=9.1,<10"),
+        ("apache_airflow_providers_http==5.0.0", "apache-airflow-providers-http==5.0.0"),
+    ],
+)
+def test_a_provider_may_be_named_in_several_ways(given, requirement):
+    assert requirement_for(given) == requirement
+
+
+@pytest.mark.parametrize("given", ["standard", "apache-airflow", "--user", "a b", ""])
+def test_what_is_not_a_provider_to_install_is_refused(given):
+    with pytest.raises(TradewindError, match=r"takes the place|does not name a provider"):
+        requirement_for(given)
