@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8080
 BIN := .venv/bin
 
-.PHONY: run test lint pins
+.PHONY: run test test-providers lint pins
 
 # Its database and logs go to .home, so an installation in ~/tradewind is left alone.
 run: .venv/installed
@@ -14,6 +14,10 @@ run: .venv/installed
 # The tests of the services mostly wait, so there is one more process than there are cores.
 test: .venv/installed
 	$(BIN)/pytest -q -n $$(($$(getconf _NPROCESSORS_ONLN) + 1)) --dist worksteal $(PYTEST_ARGS)
+
+# In an environment of their own, as the providers bring some 300 packages.
+test-providers: .venv/installed
+	tests/providers/run tests/providers $(PYTEST_ARGS)
 
 lint: .venv/installed
 	$(BIN)/ruff format --check .

@@ -1,0 +1,71 @@
+"""Libraries that make DAGs: dag-factory and cosmos."""
+
+import sys
+from pathlib import Path
+
+import psycopg
+
+FACTORY = """
+d:
+  start_date: 2024-01-01
+  schedule: null
+  default_args: {retries: 0}
+  task_groups:
+    - {group_name: load}
+  tasks:
+    - task_id: begin
+      operator: airflow.providers.standard.operators.bash.BashOperator
+      bash_command: echo 6
+    - task_id: store
+      operator: airflow.providers.common.sql.operators.sql.SQLExecuteQueryOperator
+      conn_id: postgres_default
+      sql: CREATE TABLE made AS SELECT {{ ti.xcom_pull('begin') }} * 7 AS n
+      task_group_name: load
+      dependencies: [begin]
+"""
+PROJECT = {
+    "dbt_project.yml": "{name: shop, profile: shop, config-version: 2}",
+    "seeds/sales.csv": "id,amount\n1,30\n2,12\n",
+    "models/total.sql": "select sum(amount) as amount from {{ ref('sales') }}",
+    "models/schema.yml": "{version: 2, models: [{name: total, "
+    "columns: [{name: amount, data_tests: [not_null]}]}]}",
+}
+
+
+def test_a_dag_from_yaml(site, warehouse):
+    (file := site.home.path / "factory.yml").write_text(FACTORY)
+    site.succeed(f"""
+        from dagfactory import load_yaml_dags
+        load_yaml_dags(globals_dict=globals(), config_filepath="{file}")
+    """)
+    assert site.run.states == {"begin": "success", "load.store": "success"}
+    with psycopg.connect(warehouse) as connection:
+        assert connection.execute("SELECT n FROM made").fetchall() == [(42,)]
+
+
+def test_a_dbt_project_is_seeded_run_and_tested(site, warehouse):
+    for name, text in PROJECT.items():
+        (file := site.home.path / "shop" / name).parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text)
+    site.home.configure("core", dagbag_import_timeout=120)
+    site.home.env["AIRFLOW__COSMOS__CACHE_DIR"] = str(site.home.path / "cosmos")
+    site.succeed(f"""
+        from cosmos import DbtDag, ExecutionConfig, ProfileConfig, ProjectConfig
+        from cosmos.profiles import PostgresUserPasswordProfileMapping as Mapping
+
+        shop = DbtDag(
+            dag_id="d",
+            project_config=ProjectConfig("{site.home.path}/shop"),
+            profile_config=ProfileConfig(
+                "shop", "dev", profile_mapping=Mapping("postgres_default", {{"schema": "public"}})
+            ),
+            execution_config=ExecutionConfig(
+                dbt_executable_path="{Path(sys.executable).with_name("dbt")}"
+            ),
+            operator_args={{"on_success_callback": lambda context: note("ended")}},
+        )
+    """)
+    assert site.run.states == dict.fromkeys(["sales_seed", "total.run", "total.test"], "success")
+    site.home.await_note("ended", count=3)
+    with psycopg.connect(warehouse) as connection:
+        assert connection.execute("SELECT amount FROM total").fetchall() == [(42,)]
