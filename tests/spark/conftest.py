@@ -1,0 +1,11 @@
+import pytest
+from spark import mocks
+
+
+@pytest.fixture(params=["Standalone", "Yarn", "Kubernetes"])
+def manager(request, tmp_path, monkeypatch):
+    # So that nobody's own credentials are read.
+    monkeypatch.setenv("KUBECONFIG", str(tmp_path / "kubeconfig"))
+    monkeypatch.delenv("KUBERNETES_SERVICE_HOST", raising=False)
+    yield (made := getattr(mocks, request.param)(tmp_path))
+    made.close()
