@@ -56,6 +56,22 @@ def test_a_retry_and_a_kill_are_told_with_their_own_causes_and_logs(home, mail_s
     wait_for(lambda: len(psutil.Process(standalone.process.pid).children()) == len(SERVICES))
 
 
+def test_a_stored_connection_names_the_server_and_a_secret_stays_home(sqlite_home, mail_server):
+    home, uri = sqlite_home, f"smtp://127.0.0.1:{mail_server.port}?disable_ssl=True"
+    home.env["SSL_CERT_FILE"] = mail_server.environment["SSL_CERT_FILE"]
+    home.call("connections", "add", "smtp_default", "--conn-uri", uri)
+    home.call("variables", "set", "api_key", "hunter2")
+    home.write("""
+        with DAG("d", default_args={"email": "ops@bank.test"}):
+            task(lambda: int(print("key", key := Variable.get("api_key")) or key), task_id="t")()
+    """)
+    home.start()
+    home.trigger()
+
+    (mail,) = mail_server.await_mails(1)
+    assert "key ***" in mail.html and "hunter2" not in mail.html
+
+
 def test_two_schedulers_and_a_restart_give_one_mail(alarmed, mail_server):
     alarmed.write(FAILING)
     mail_server.gate.clear()

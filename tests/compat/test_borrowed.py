@@ -96,10 +96,10 @@ def test_conf_set_changes_what_is_read_and_says_what_it_cannot_change(bench, cap
     assert "does not change how Tradewind obeys [core] parallelism" in caplog.text
 
 
-def test_a_missing_secret_says_that_the_backend_was_not_asked(bench, monkeypatch):
+def test_a_secrets_backend_that_cannot_be_loaded_is_not_passed_over(bench, monkeypatch):
     monkeypatch.setenv("AIRFLOW__SECRETS__BACKEND", "acme.Vault")
     for get in Variable.get, BaseHook.get_connection:
-        with pytest.raises(AirflowException, match="not ask the backend in AIRFLOW__SECRETS__"):
+        with pytest.raises(AirflowException, match="Vault, which cannot be loaded"):
             get("absent")
 
 

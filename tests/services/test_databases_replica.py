@@ -4,6 +4,7 @@ from contextlib import closing
 
 import pymysql
 import pytest
+from cryptography.fernet import Fernet
 from support.home import Home, on_servers
 from support.mariadb import running_mariadb
 from support.splitter import Splitter
@@ -76,7 +77,8 @@ def test_only_listings_are_read_from_a_replica(tmp_path, pair, way):
 
         assert [run["run_id"] for run in home.rows("dags", "list-runs", "d")] == ["one"]
         assert len(home.rows("assets", "list-events")) == 1
-        assert plain_read(router.port, home.database.url.database) == b"old"
+        token = plain_read(router.port, home.database.url.database)
+        assert Fernet((home.path / "fernet.key").read_text()).decrypt(token) == b"old"
 
 
 def plain_read(port, database):

@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
 from setproctitle import setproctitle
@@ -38,9 +39,18 @@ def _run(channel: Channel) -> None:
             database.transact(lambda connection: stored_incidents.add(connection, pending))
             for incident in pending:
                 incidents.forget(incident)
-        courier.run()
+        with _mail_connection(channel):
+            courier.run()
     except TradewindError as error:
         log.error("Alerts are waiting. %s", error)
+
+
+def _mail_connection(channel: Channel) -> AbstractContextManager[None]:
+    if channel is not Channel.EMAIL:
+        return nullcontext()
+    from tradewind.operations import secrets  # here, or it would weigh on every service
+
+    return secrets.backend_in_a_child()
 
 
 def _explain(database: Database, alert: Alert) -> Blocker:

@@ -28,7 +28,7 @@ from tradewind.sdk.execution.solo import own_environment
 from tradewind.sdk.execution.triggers import run_trigger
 from tradewind.store.attempts import Errands
 from tradewind.store.database import Database
-from tradewind.worker import remains
+from tradewind.worker import discretion, remains
 from tradewind.worker.ledger import Ledger, Post
 from tradewind.worker.messages import TIMEOUT_SIGNAL
 from tradewind.worker.spool import Spool
@@ -90,7 +90,7 @@ class InProcessWorker:
             del self._triggers[record.id]
             self._ledger.add(record, remains.NOT_STARTED if wait.cancelled() else wait.result())
 
-        wait = asyncio.run_coroutine_threadsafe(run_trigger(launch), self._loop)
+        wait = asyncio.run_coroutine_threadsafe(_run_trigger(launch), self._loop)
         self._triggers[record.id] = wait
         wait.add_done_callback(report)
 
@@ -100,10 +100,10 @@ class InProcessWorker:
                 self._running = launch.attempt
                 if launch.attempt in self._stopped:
                     return remains.NOT_STARTED
-                return self._execute(launch)
+                return discretion.concealed(self._execute(discretion.revealed(launch)))
         except BaseException as error:
             log.error("%s", tracebacks.users_traceback(error))
-            return Result(Report.failure(tracebacks.summary(error)))
+            return discretion.concealed(Result(Report.failure(tracebacks.summary(error))))
         finally:
             self._running = None
 
@@ -117,6 +117,10 @@ class InProcessWorker:
             return result
         report = replace(result.report, callbacks_ran=True, callback_error=conclusion.callbacks())
         return replace(result, report=report)
+
+
+async def _run_trigger(launch: Launch) -> Result:
+    return discretion.concealed(await run_trigger(discretion.revealed(launch)))
 
 
 class _Runtime:

@@ -12,19 +12,23 @@ from msgspec.structs import replace
 
 from tradewind import loader
 from tradewind.loader.rehearsal import Rehearsal
+from tradewind.logs.prints import masked_prints
 from tradewind.model.errors import TradewindError
 from tradewind.model.records import UNMAPPED, RunRecord
 from tradewind.model.report import Report
+from tradewind.model.secrets import known
 from tradewind.operations import dags, inputs, runs
 from tradewind.operations.folder import Definition
 from tradewind.operations.triggering import manual_run
 from tradewind.protocol.launch import Launch
 from tradewind.protocol.runtime import use_runtime
 from tradewind.scheduler import orders
-from tradewind.sdk import execution
+from tradewind.sdk import ambient_secrets, execution
 from tradewind.sdk.exceptions import AirflowTaskTerminated
 from tradewind.sdk.execution import solo
+from tradewind.sdk.masking import redact
 from tradewind.store.database import Database
+from tradewind.worker import discretion
 
 if TYPE_CHECKING:
     from tradewind.sdk.dag import DAG
@@ -33,12 +37,13 @@ if TYPE_CHECKING:
 def import_here(database: Database, definition: Definition) -> "DAG":
     """Import a DAG's file into the command's own process."""
     spec, path, source = definition
+    ambient_secrets.learn()
     loader.prepare_process()
     with use_runtime(Rehearsal(partial(orders.answer, database))):
         loaded = loader.load_file(Path(path), source, only=spec.dag_id)
     if spec.dag_id not in loaded.dags:
         why = "; ".join(problem.summary() for problem in loaded.problems)
-        raise TradewindError(f"{path} did not define {spec.dag_id!r} this time. {why}")
+        raise TradewindError(f"{path} did not define {spec.dag_id!r} this time. {known.hide(why)}")
     return loaded.dags[spec.dag_id]
 
 
@@ -68,9 +73,10 @@ class SingleTask:
             test_mode=True,
         )
 
-    def render(self) -> dict[str, object]:
+    def render(self) -> dict[str, str]:
         with self._loaded() as dag:
-            return execution.render_fields(dag, self._launch)
+            fields = execution.render_fields(dag, self._launch)
+        return {name: known.hide(str(redact(value, name))) for name, value in fields.items()}
 
     def test(self, *, use_pdb: bool) -> Report:
         """One try, through any waits. As in Airflow, it has no retry and no callback."""
@@ -84,7 +90,7 @@ class SingleTask:
 
     def _see_through(self, launch: Launch) -> Report:
         with self._loaded() as dag:
-            return solo.see_through(dag, launch)[0].result.report
+            return discretion.concealed(solo.see_through(dag, launch)[0].result).report
 
     def _run(self, id_or_date: str | None) -> RunRecord:
         spec = self._definition.spec
@@ -98,8 +104,8 @@ class SingleTask:
 
     @contextmanager
     def _loaded(self) -> Iterator["DAG"]:
-        dag = import_here(self._database, self._definition)
-        with use_runtime(Rehearsal(partial(orders.answer, self._database))):
+        with masked_prints(), use_runtime(Rehearsal(partial(orders.answer, self._database))):
+            dag = import_here(self._database, self._definition)
             dag.get_task(self._launch.task_id).params.update(self._params)
             try:
                 yield dag

@@ -23,7 +23,7 @@ from tradewind.cli import (
     variables,
     why,
 )
-from tradewind.cli.common import Group
+from tradewind.cli.common import Group, database
 from tradewind.cli.output import say
 
 app = Group("Run Apache Airflow DAGs unchanged, many times faster.", completes=True)
@@ -102,6 +102,19 @@ def triggerer(port: Annotated[int | None, _port(8976)] = None) -> None:
     watched.alone("triggerer", port)
 
 
+@app.command("rotate-fernet-key")
+def rotate_fernet_key() -> None:
+    """Encrypt every Connection and Variable anew, with the first key or a newly generated one."""
+    from tradewind.config import settings
+    from tradewind.operations import secrets
+    from tradewind.store import keys
+
+    counts = secrets.rotate_key(database())
+    say(f"Encrypted {counts['Connection']} Connections and {counts['Variable']} Variables anew.")
+    if not settings.FERNET_KEY.is_given():
+        say(f"The new key is in {keys.file()}. Back it up, and copy it to any other machine.")
+
+
 @app.command()
 def version() -> None:
     """Print Tradewind's version."""
@@ -116,6 +129,6 @@ def migrate() -> None:
     from tradewind.store import schema
     from tradewind.store.database import Database
 
-    database = Database()
-    say(f"The database {database} {'is now' if schema.migrate(database) else 'was'} up to date.")
-    database.close()
+    target = Database()
+    say(f"The database {target} {'is now' if schema.migrate(target) else 'was'} up to date.")
+    target.close()

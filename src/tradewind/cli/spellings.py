@@ -93,6 +93,8 @@ def translate(words: Sequence[str]) -> list[str]:
         return renamed + rest[1:]
     if name == "pool" or (name == "variables" and following[:1] == "-" and following not in _HELP):
         return _by_flag(name, rest)
+    if name == "connections" and following[:1] == "-" and following not in _HELP:
+        return _of_connections(rest)
     if name in SPELLINGS and not (name == "backfill" and following in _OF_BACKFILL_GROUP):
         return _respelt(name, SPELLINGS[name], rest)
     return list(words)
@@ -134,6 +136,19 @@ def _by_flag(name: str, words: list[str]) -> list[str]:
     of_get = _OF_VARIABLES_GET if name == "variables" else ()
     spelling = Spelling(command, of_get) if action == "get" else Spelling(command, idle=of_get)
     return _respelt(name, spelling, [*others, "--", *arguments])
+
+
+def _of_connections(words: list[str]) -> list[str]:
+    parser = _parser("connections")
+    one_of = parser.add_mutually_exclusive_group(required=True)
+    for action in ("add", "delete", "list"):
+        flags = f"-{action[0]}", f"--{action}"
+        one_of.add_argument(*flags, dest="action", action="store_const", const=action)
+    parser.add_argument("--conn_id", "--conn-id")
+    known, others = parser.parse_known_args(words)
+    before_id = "--conn-id" if known.action == "list" else "--"
+    its_id = [before_id, known.conn_id] if "conn_id" in known else []
+    return ["connections", known.action, *map(_hyphenated, others), *its_id]
 
 
 def _parser(name: str) -> argparse.ArgumentParser:

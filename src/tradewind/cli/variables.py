@@ -1,6 +1,7 @@
 """`tradewind variables ...`"""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -13,6 +14,11 @@ from tradewind.model.errors import TradewindError
 
 app = Group("Keep values for DAGs and tasks to read.")
 
+FileFormat = Annotated[
+    Literal["json", "yaml", "env"] | None,
+    typer.Option("--file-format", "--format", help="By default, what the file's name ends in."),
+]
+
 
 @app.command("list")
 def list_variables(
@@ -22,8 +28,12 @@ def list_variables(
     """List the Variables."""
     from tradewind.operations import variables
 
-    found = variables.listed(database()).items()
-    printing.show([{"key": k, "val": v} if show_values else {"key": k} for k, v in found], output)
+    if show_values:
+        printing.show(
+            [{"key": k, "val": v} for k, v in variables.listed(database()).items()], output
+        )
+    else:
+        printing.show([{"key": key} for key in variables.keys(database())], output)
 
 
 @app.command()
@@ -76,15 +86,36 @@ def import_variables(
         typer.Option("--action-on-existing-key", "-a", help="For a key that exists."),
     ] = "overwrite",
 ) -> None:
-    """Set the Variables of a JSON file."""
+    """Set the Variables of a JSON, YAML or .env file."""
     from tradewind.operations import variables
 
     printing.say(f"Imported {variables.import_file(database(), file, if_exists)} Variables.")
 
 
 @app.command()
-def export(file: Annotated[Path, typer.Argument(help="- for stdout.")]) -> None:
-    """Write the Variables to a JSON file."""
+def export(
+    file: Annotated[Path, typer.Argument(help="- for stdout.")], file_format: FileFormat = None
+) -> None:
+    """Write the Variables to a JSON, YAML or .env file."""
     from tradewind.operations import variables
 
-    printing.export(variables.export(database()), file, "Variables")
+    kind = format_for(file, file_format)
+    content = (variables.listed if kind == "env" else variables.export)(database())
+    write_export(content, file, kind, "Variables")
+
+
+def format_for(file: Path, asked: str | None) -> str:
+    from tradewind.sdk.secret_files import format_of
+
+    return asked or format_of(file) or "json"
+
+
+def write_export(content: Mapping[str, object], file: Path, kind: str, what: str) -> None:
+    from tradewind.operations import secrets
+
+    text = secrets.as_file(content, kind)
+    if str(file) == "-":
+        print(text, end="")
+    else:
+        secrets.write_privately(file, text)
+        printing.say(f"Exported {len(content)} {what} to {file}.")

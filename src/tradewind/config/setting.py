@@ -1,5 +1,6 @@
 """A typed setting, and the parsers of its text."""
 
+import json
 import math
 import re
 from collections.abc import Callable
@@ -13,6 +14,9 @@ T = TypeVar("T")
 
 COMMAND_TIMEOUT = 30
 DECLARED: dict[Name, "Setting[Any]"] = {}
+
+# Told of each secret that a `KEY_cmd` prints, so that it can be masked.
+on_command_output: Callable[[Name, str], None] | None = None
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,10 @@ class Setting(Generic[T]):
 
     def _given_indirectly(self, names: list[Name]) -> Found | None:
         if command := find([(section, f"{key}_cmd") for section, key in names]):
-            return Found(self._output_of(command), command.source)
+            text = self._output_of(command)
+            if on_command_output:
+                on_command_output(names[0], text)
+            return Found(text, command.source)
         if backend := find([(section, f"{key}_secret") for section, key in names]):
             raise ConfigError(
                 f"{self}_secret is not supported. In {backend.source}, give {self.key} itself, "
@@ -134,6 +141,26 @@ def header(text: str) -> dict[str, str]:
     if not (match := re.fullmatch(r"([\w-]+): *([!-~][ -~]*)", text, re.ASCII)):
         raise ValueError("one line of the form `Name: value`")
     return {match[1]: match[2]}
+
+
+def words(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, (word.strip().lower() for word in text.split(","))))
+
+
+def json_object(text: str) -> dict[str, Any]:
+    try:
+        if isinstance(value := json.loads(text or "{}"), dict):
+            return value
+    except ValueError:
+        pass
+    raise ValueError("a JSON object")
+
+
+def fernet_keys(text: str) -> tuple[str, ...]:
+    keys = tuple(text.replace(",", " ").split())
+    if not all(re.fullmatch(r"[\w+/-]{43}=", key, re.ASCII) for key in keys):
+        raise ValueError("32 bytes in base64, as from `openssl rand -base64 32`, or several such")
+    return keys
 
 
 def one_of(*choices: str) -> Callable[[str], str]:

@@ -3,13 +3,16 @@
 from tradewind.config.setting import (
     Setting,
     boolean,
+    fernet_keys,
     folder,
     header,
+    json_object,
     one_of,
     pattern,
     seconds,
     web_address,
     whole,
+    words,
 )
 
 # fmt: off
@@ -127,6 +130,40 @@ ALLOW_ILLEGAL_ARGUMENTS = Setting(
 DEFAULT_SENSOR_TIMEOUT = Setting(
     "sensors", "default_timeout", seconds, "604800",
     "The default of a sensor's `timeout`.")
+
+# Secrets
+FERNET_KEY = Setting(
+    "core", "fernet_key", fernet_keys, "",
+    "Keys for Connections and Variables, with commas. The first encrypts. Unset, one is generated.",
+    secret=True)
+SECRETS_BACKEND = Setting(
+    "secrets", "backend", str, "",
+    "The dotted path of a class that is asked for Connections and Variables first.")
+SECRETS_BACKEND_KWARGS = Setting(
+    "secrets", "backend_kwargs", json_object, "",
+    "The arguments of that class, as a JSON object.",
+    secret=True)
+WORKERS_BACKEND = Setting(
+    "workers", "secrets_backend", str, "",
+    "A class that takes the place of `[secrets] backend`.")
+WORKERS_BACKEND_KWARGS = Setting(
+    "workers", "secrets_backend_kwargs", json_object, "",
+    "The arguments of `secrets_backend`, as a JSON object.",
+    secret=True)
+HIDE_SENSITIVE_FIELDS = Setting(
+    "core", "hide_sensitive_var_conn_fields", boolean, "True",
+    "Whether Variables and extras with sensitive names are masked. Passwords always are.",
+    formerly=(("admin", "hide_sensitive_variable_fields"),))
+SENSITIVE_NAMES = Setting(
+    "core", "sensitive_var_conn_names", words, "",
+    "More words that make a name sensitive, with commas.",
+    formerly=(("admin", "sensitive_variable_fields"),))
+SHORTEST_SECRET = Setting(
+    "logging", "min_length_masked_secret", whole(0), "5",
+    "The length of the shortest secret that is masked.")
+MASK_ADAPTER = Setting(
+    "logging", "secret_mask_adapter", str, "",
+    "The dotted path of a function that gives other spellings of a secret, to be masked too.")
 
 # State stores
 STATE_RETENTION_DAYS = Setting(

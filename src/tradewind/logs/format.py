@@ -6,6 +6,7 @@ import time
 from typing import TextIO
 
 from tradewind.config import settings
+from tradewind.model.secrets import known
 
 
 def line(at: float, level: int, source: str, message: str) -> str:
@@ -17,6 +18,9 @@ class _Formatter(logging.Formatter):
     def __init__(self, source: str | None) -> None:
         super().__init__()
         self._source = source
+
+    def format(self, record: logging.LogRecord) -> str:
+        return known.hide(super().format(record))
 
     def formatMessage(self, record: logging.LogRecord) -> str:
         return line(record.created, record.levelno, self._source or record.name, record.message)

@@ -1,5 +1,7 @@
 """Making users' text safe to store and send."""
 
+from tradewind.model.secrets import known
+
 _CUT = " [cut]"
 
 
@@ -8,4 +10,5 @@ def storable(text: str, limit: int | None = None) -> str:
     text = text.encode("utf-8", "backslashreplace").decode().replace("\0", "\\x00")
     if limit is None or len(text) <= limit:
         return text
+    text = known.hide(text)  # first, as half of a secret would no longer be recognised
     return text[: limit - len(_CUT)] + _CUT

@@ -13,7 +13,7 @@ from tradewind.alerts import wording
 from tradewind.alerts.channels import sender_of
 from tradewind.model.alerts import Alert, AlertKind, Channel, Delivery, DeliveryState
 from tradewind.model.errors import TradewindError
-from tradewind.operations import audit
+from tradewind.operations import audit, secrets
 from tradewind.store import alerts
 from tradewind.store.database import Database
 
@@ -83,7 +83,8 @@ def try_channels(emails: Sequence[str]) -> list[Trial]:
     """From this process, with its settings. Nothing is stored."""
     cause = f"{getpass.getuser()} on {socket.gethostname()} is testing alerts. Nothing is wrong."
     alert = Alert(kind=AlertKind.TEST, at=datetime.now(UTC), cause=cause, emails=tuple(emails))
-    return [_try(channel, alert) for channel in Channel]
+    with secrets.backend_in_a_child():
+        return [_try(channel, alert) for channel in Channel]
 
 
 def warnings(connection: Connection) -> list[str]:

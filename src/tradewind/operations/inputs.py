@@ -3,6 +3,7 @@
 import getpass
 import json
 import re
+import sys
 from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
@@ -53,6 +54,17 @@ def json_file(path: Path) -> dict[str, Any]:
     if len(content) > LARGEST_FILE:
         raise TradewindError(f"{path} is larger than {LARGEST_FILE // 2**20} MB. Split it.")
     return json_object(content, str(path))
+
+
+def stdin() -> str:
+    """For a secret, which other users could read on a command line."""
+    content = sys.stdin.buffer.read(LARGEST_FILE + 1)
+    if len(content) > LARGEST_FILE:
+        raise TradewindError(f"The input is larger than {LARGEST_FILE // 2**20} MB. Give less.")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeError:
+        raise TradewindError("The input is not UTF-8 text. Give it as UTF-8.") from None
 
 
 def pattern(text: str) -> re.Pattern[str]:

@@ -1,7 +1,6 @@
 """Variables."""
 
 import json
-import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
@@ -10,25 +9,33 @@ from sqlalchemy import Connection
 
 from tradewind.model.errors import TradewindError, did_you_mean
 from tradewind.model.text import storable
-from tradewind.operations import audit, inputs
-from tradewind.store import variables
+from tradewind.operations import audit, inputs, secrets
+from tradewind.sdk import secret_files, secret_sources
+from tradewind.store import variables, vault
 from tradewind.store.database import Database
 from tradewind.store.variables import Variable
 
 IfExists = Literal["overwrite", "fail", "skip"]
 
 
+def keys(database: Database) -> list[str]:
+    with database.read() as connection:
+        return vault.names(connection, "Variable")
+
+
 def listed(database: Database) -> dict[str, str]:
     with database.read() as connection:
-        return {variable.key: _text(variable.value) for variable in variables.every(connection)}
+        return {each.key: _text(each.value) for each in vault.every_variable(connection)}
 
 
 def get(database: Database, key: str, default: str | None = None) -> str:
-    """As a task would see it: the environment comes before the database."""
-    if (text := os.environ.get(f"AIRFLOW_VAR_{key.upper()}")) is not None:
+    """As a task would see it: a backend and the environment come before the database."""
+    if (text := secrets.from_backend("get_variable", key)) is not None:
+        return str(text)
+    if (text := secret_sources.from_environment("VAR", key)) is not None:
         return text
     with database.read() as connection:
-        value = variables.get(connection, key)
+        value = vault.read(connection, "Variable", [key])[key]
     if value is not None:
         return _text(value)
     if default is None:
@@ -37,7 +44,7 @@ def get(database: Database, key: str, default: str | None = None) -> str:
 
 
 def put(database: Database, key: str, text: str, description: str | None = None) -> None:
-    database.transact(lambda connection: _put(connection, _variable(key, text, description)))
+    database.transact(lambda connection: _put(connection, [_variable(key, text, description)]))
 
 
 def delete(database: Database, key: str) -> None:
@@ -52,18 +59,17 @@ def delete(database: Database, key: str) -> None:
 
 def import_file(database: Database, path: Path, if_exists: IfExists) -> int:
     """All of the file's Variables or, if any is wrong, none. Returns how many were stored."""
-    wanted = [_from_entry(key, entry) for key, entry in inputs.json_file(path).items()]
+    wanted = [_from_entry(key, entry) for key, entry in secret_files.load_variables(path).items()]
 
     def store(connection: Connection) -> int:
-        existing = {variable.key for variable in variables.every(connection)}
+        existing = set(vault.names(connection, "Variable"))
         clashes = sorted(existing & {variable.key for variable in wanted})
         if clashes and if_exists == "fail":
             raise TradewindError(
                 f"These Variables exist, so none was imported: {', '.join(clashes)}"
             )
         new = [each for each in wanted if if_exists == "overwrite" or each.key not in existing]
-        for variable in new:
-            _put(connection, variable)
+        _put(connection, new)
         return len(new)
 
     return database.transact(store)
@@ -71,12 +77,13 @@ def import_file(database: Database, path: Path, if_exists: IfExists) -> int:
 
 def export(database: Database) -> dict[str, Any]:
     with database.read() as connection:
-        return {variable.key: _as_entry(variable) for variable in variables.every(connection)}
+        return {each.key: _as_entry(each) for each in vault.every_variable(connection)}
 
 
-def _put(connection: Connection, variable: Variable) -> None:
-    variables.put(connection, variable)
-    audit.note(connection, "set_variable", variable.key)
+def _put(connection: Connection, new: list[Variable]) -> None:
+    vault.put_variables(connection, new)
+    for variable in new:
+        audit.note(connection, "set_variable", variable.key)
 
 
 def _as_entry(variable: Variable) -> Any:
@@ -115,4 +122,4 @@ def _text(value: bytes) -> str:
 
 
 def _no_such_variable(database: Database, key: str) -> TradewindError:
-    return TradewindError(f"There is no Variable {key!r}.{did_you_mean(key, listed(database))}")
+    return TradewindError(f"There is no Variable {key!r}.{did_you_mean(key, keys(database))}")

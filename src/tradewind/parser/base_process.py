@@ -11,6 +11,7 @@ from tradewind import loader
 from tradewind.loader.files import LoadedFile
 from tradewind.loader.foretelling import foretold, with_answers
 from tradewind.logs.format import log_to_stderr
+from tradewind.model.secrets import known
 from tradewind.model.spec import DagSpec, ImportProblem
 from tradewind.parser.messages import Enquiry, Parse, Parsed
 from tradewind.processes import nursery
@@ -18,12 +19,14 @@ from tradewind.processes.framing import Channel
 from tradewind.processes.inputs import InputWatch
 from tradewind.protocol.runtime import use_runtime
 from tradewind.protocol.wire import ChannelRuntime
+from tradewind.sdk import ambient_secrets
 
 
 def main() -> None:
     orders, scope = nursery.inherited()
     nursery.prepare_output()
     log_to_stderr()
+    ambient_secrets.learn()
     loader.prepare_process()
     channel = Channel(nursery.serve(orders, scope))
 
@@ -38,7 +41,8 @@ def main() -> None:
         specs = _with_runs(loaded, order.enquiry)
     parsed = Parsed([], list(loaded.problems), watch.inputs)
     for spec in specs:
-        _add(parsed, spec)
+        _add(parsed, replace(spec, warnings=tuple(map(known.hide, spec.warnings))))
+    parsed.problems[:] = map(_masked, parsed.problems)
     nursery.flush_output()
     if os.getpid() == pid:  # and not a fork that the file has made
         channel.send(parsed)
@@ -59,6 +63,11 @@ def _with_runs(loaded: LoadedFile, enquiry: Enquiry | None) -> list[DagSpec]:
         for spec in loaded.specs
         if spec.dag_id == enquiry.dag_id
     ]
+
+
+def _masked(problem: ImportProblem) -> ImportProblem:
+    message, traceback = known.hide(problem.message), known.hide(problem.traceback)
+    return replace(problem, message=message, traceback=traceback)
 
 
 def _add(parsed: Parsed, spec: DagSpec) -> None:

@@ -10,13 +10,16 @@ from pathlib import Path
 from tradewind.config import settings
 from tradewind.logs import paths
 from tradewind.logs.writer import LogWriter
+from tradewind.model.secrets import MaskedStream, Secrets, known
 from tradewind.model.spec import ImportProblem
 from tradewind.model.text import storable
 from tradewind.parser.messages import Enquiry, Parse, Parsed
 from tradewind.processes.exits import ORPHANED, describe_exit
 from tradewind.processes.forker import Child, Forker
 from tradewind.protocol import wire
+from tradewind.protocol.requests import Mask
 from tradewind.protocol.runtime import RequestFailed
+from tradewind.sdk import ambient_secrets
 from tradewind.store import requests
 from tradewind.store.database import Database
 
@@ -30,6 +33,7 @@ _FRAME = re.compile(r'  File "(.*)", line (\d+) in .*')
 
 class Importer:
     def __init__(self, database: Database) -> None:
+        ambient_secrets.learn()
         self._database = database
         self._timeout = max(settings.IMPORT_TIMEOUT.get(), 0) or None
         self._names = itertools.count()
@@ -46,12 +50,13 @@ class Importer:
                 log.write(output)
             tail[:] = (tail + output)[-_TAIL:]
 
-        child = self._forker().fork(next(self._names), keep)
+        secrets = known.copy()
+        child = self._forker().fork(next(self._names), MaskedStream(secrets, keep).write)
         parsed = None
         try:
             async with asyncio.timeout(self._timeout and self._timeout + _EXTRA_TIME):
                 await child.send(Parse(str(path), source, self._timeout, enquiry))
-                if parsed := await self._converse(child):
+                if parsed := await self._converse(child, secrets):
                     return parsed
                 code = await asyncio.shield(child.exit_code)
         except TimeoutError:
@@ -76,10 +81,12 @@ class Importer:
             self._base = Forker.spawn(_BASE_MODULE, f"parser {os.getpid()}")
         return self._base
 
-    async def _converse(self, child: Child) -> Parsed | None:
+    async def _converse(self, child: Child, secrets: Secrets) -> Parsed | None:
         while message := await child.receive(_FROM_CHILD):
             if isinstance(message, Parsed):
                 return message
+            if isinstance(message, Mask):
+                secrets.add(message.texts)
             try:
                 reply = await asyncio.to_thread(requests.answer, self._database, message)
                 await child.send(wire.answered(reply))

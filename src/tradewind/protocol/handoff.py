@@ -25,6 +25,7 @@ class Handoff(Struct, frozen=True, kw_only=True, omit_defaults=True):
     # The task's author sees one unbroken `execute`, so nothing that goes before it is repeated.
     is_unseen: bool = False
     network: NetworkTimeouts = NetworkTimeouts()
+    sealed: bytes = b""  # both kwargs and the event, encrypted, if a secret is among them
 
     # How the wait ended. With none of these, the task's `execution_timeout` ran out.
     event: bytes | None = None

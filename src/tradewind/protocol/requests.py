@@ -93,6 +93,32 @@ class SetVariable(Request[None], frozen=True, kw_only=True):
     description: str | None = None
 
 
+class GetConnection(Request[bytes | None], frozen=True, kw_only=True):
+    """A stored Connection's fields, as JSON. The environment is not looked at."""
+
+    key: str
+
+
+class Mask(Request[None], frozen=True, kw_only=True):
+    """Keep these out of this process's log. The reply says that it is safe to print them."""
+
+    secrets: tuple[bytes, ...]  # UTF-8 with `surrogatepass`
+
+    @property
+    def texts(self) -> list[str]:
+        return [secret.decode(errors="surrogatepass") for secret in self.secrets]
+
+
+class Seal(Request[bytes], frozen=True, kw_only=True):
+    """Encrypt a value with the installation's key."""
+
+    value: bytes
+
+
+class Unseal(Request[bytes], frozen=True, kw_only=True):
+    token: bytes
+
+
 class FindRuns(Request[list[RunRecord]], frozen=True, kw_only=True):
     """Matching runs, by newest logical date. `None` matches everything."""
 

@@ -5,8 +5,9 @@ from contextlib import contextmanager
 from typing import Protocol
 
 from tradewind.model.errors import TradewindError
+from tradewind.model.secrets import known
 from tradewind.protocol.notices import Notice
-from tradewind.protocol.requests import Reply, Request
+from tradewind.protocol.requests import Mask, Reply, Request
 
 
 class RequestFailed(TradewindError):
@@ -27,6 +28,8 @@ _current: Runtime | None = None
 
 
 def ask(request: Request[Reply]) -> Reply:
+    if isinstance(request, Mask):  # it may come from a virtualenv, whose errors are raised here
+        known.add(request.texts)
     if _current is None:
         raise NoRuntime(
             f"{type(request).__name__} needs Tradewind's database, and Tradewind did not start "

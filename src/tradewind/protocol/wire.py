@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Struct
 
 from tradewind.processes.framing import Channel, encode
-from tradewind.protocol.requests import GetPinnedRules, Reply, Request
+from tradewind.protocol.requests import GetPinnedRules, Mask, Reply, Request
 from tradewind.protocol.runtime import RequestFailed
 
 
@@ -70,8 +70,8 @@ class ChannelRuntime:
 
     def ask(self, request: Request[Reply]) -> Reply:
         # An import that asks depends on more than files. But every one asks for the pinned rules,
-        # and a pin only confirms what the file had guessed.
-        if not isinstance(request, GetPinnedRules):
+        # and a pin only confirms what the file had guessed. A mask brings nothing back.
+        if not isinstance(request, GetPinnedRules | Mask):
             sys.audit("tradewind.request", request)
         check(request)
         return cast(Reply, self.exchange(request, _REPLY_TYPES[type(request)]))

@@ -9,11 +9,18 @@ from pkgutil import resolve_name
 from typing import Any, ClassVar, Self
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
+from tradewind.model.errors import did_you_mean
+from tradewind.protocol.requests import GetConnection
+from tradewind.sdk import secret_sources
 from tradewind.sdk.exceptions import AirflowException, AirflowNotFoundException
 from tradewind.sdk.logs import LoggingMixin
-from tradewind.sdk.variables import about_secrets_backend, from_environment
+from tradewind.sdk.masking import mask_secret, parsed, secrets_in
 
 log = logging.getLogger(__name__)
+
+_FIELDS = "conn_type", "description", "host", "login", "password", "schema", "port", "extra"
+# What an export or a listing of Airflow's has besides, which says nothing more.
+_DERIVED = "conn_id", "id", "is_encrypted", "is_extra_encrypted", "get_uri"
 
 
 @dataclass
@@ -45,12 +52,24 @@ class Connection:
 
     @classmethod
     def get(cls, conn_id: str) -> Self:
-        text = from_environment("CONN", conn_id)
+        if not isinstance(conn_id, str):  # hooks pass None, and catch this
+            raise AirflowNotFoundException(f"No Connection has the id {conn_id!r}. Name one.")
+        text = secret_sources.from_trial("CONN", conn_id)
+        found: Self | None = (
+            None if text else secret_sources.from_backend("get_connection", conn_id)
+        )
+        found = found or cls._of_installation(conn_id, text)
+        mask_secret(secrets_of(found))
+        return found
+
+    @classmethod
+    def _of_installation(cls, conn_id: str, text: str | None) -> Self:
+        text = text or secret_sources.from_environment("CONN", conn_id)
+        text = text or secret_sources.from_database(GetConnection(key=conn_id))
         if not text:
             raise AirflowNotFoundException(
-                f"Connection {conn_id!r} does not exist. "
-                f"Set AIRFLOW_CONN_{conn_id.upper()} to its URI or its JSON."
-                + about_secrets_backend()
+                f"Connection {conn_id!r} does not exist. Create it with `tradewind connections "
+                f"add {conn_id}`, or set AIRFLOW_CONN_{conn_id.upper()} to its URI or its JSON."
             )
         try:
             return cls.from_text(text, conn_id)
@@ -74,6 +93,52 @@ class Connection:
         return read(text.strip(), conn_id)
 
     @classmethod
+    def from_given(cls, given: Any, conn_id: str) -> Self:
+        """From what a person has written. The `ValueError` for a slip quotes none of it."""
+        if isinstance(given, list) and len(given) == 1:
+            given = given[0]
+        if isinstance(given, str):
+            given = parsed(given) if given.lstrip().startswith("{") else {"uri": given.strip()}
+        try:
+            return cls._from_fields(given, conn_id)
+        except ValueError as error:
+            raise ValueError(f"Connection {conn_id!r} {error}") from None
+
+    @classmethod
+    def _from_fields(cls, given: Any, conn_id: str) -> Self:
+        if not isinstance(given, dict):
+            raise ValueError("must be one URI, or one JSON object of fields.")
+        if given.get("extra") and given.get("extra_dejson"):
+            raise ValueError("has both extra and extra_dejson. Keep one of them.")
+        fields = {
+            "extra" if name == "extra_dejson" else name: value
+            for name, value in given.items()
+            if value not in (None, "", {}) and name not in _DERIVED
+        }
+        try:
+            if "#" in (uri := str(fields.pop("uri", ""))):  # all after it would be dropped
+                raise ValueError
+            found = cls(conn_id, uri=uri)
+        except ValueError:
+            raise ValueError(
+                "has no valid URI. Write TYPE://LOGIN:PASSWORD@HOST:PORT/SCHEMA, and "
+                "percent-encode the login and the password."
+            ) from None
+        for name, value in fields.items():
+            setattr(found, name, _checked(name, value))
+        if not found.conn_type:
+            raise ValueError("has no conn_type. Give one, such as postgres, http or generic.")
+        found.conn_type = _normal_type(found.conn_type)
+        return found
+
+    def fields(self) -> dict[str, Any]:
+        """All but the id, with the extra as its text."""
+        return {name: getattr(self, name) for name in _FIELDS}
+
+    def as_stored(self) -> str:
+        return json.dumps({k: v for k, v in self.fields().items() if v is not None})
+
+    @classmethod
     def from_uri(cls, uri: str, conn_id: str) -> Self:
         return cls(conn_id, uri=uri)
 
@@ -93,11 +158,11 @@ class Connection:
 
     def get_extra_dejson(self, nested: bool = False) -> dict[str, Any]:
         """With `nested`, values that are themselves JSON text are parsed too."""
-        extra = _parsed(self.extra or "{}")
+        extra = parsed(self.extra or "{}")
         if not isinstance(extra, dict):
             log.error("The extra of Connection %r is not a JSON object. Correct it.", self.conn_id)
             return {}
-        return {key: _parsed(value) for key, value in extra.items()} if nested else extra
+        return {key: parsed(value) for key, value in extra.items()} if nested else extra
 
     def get_password(self) -> str | None:
         return self.password
@@ -106,6 +171,7 @@ class Connection:
         return self.extra
 
     def set_password(self, value: str | None) -> None:
+        mask_secret(value)
         self.password = value
 
     def set_extra(self, value: Any) -> None:
@@ -143,7 +209,9 @@ class Connection:
 
     def test_connection(self) -> tuple[bool, str]:
         try:
-            works, message = self.get_hook().test_connection()
+            if not hasattr(hook := self.get_hook(), "test_connection"):
+                return False, f"{type(hook).__name__} has no way to test a Connection."
+            works, message = hook.test_connection()
         except Exception as error:
             return False, str(error)
         return works, message
@@ -159,7 +227,7 @@ class Connection:
             uri += f"{quote(self.login or '', safe='')}{password}@"
         uri += quote(host, safe="") + (f":{self.port}" if self.port else "")
         uri += f"/{quote(self.schema, safe='')}" if self.schema else ""
-        if extra := _parsed(self.extra):
+        if extra := parsed(self.extra):
             flat = isinstance(extra, dict) and all(isinstance(v, str) for v in extra.values())
             query = urlencode(extra if flat else {self.EXTRA_KEY: self.extra})
             uri += f"?{query}" if self.schema else f"/?{query}"
@@ -239,12 +307,25 @@ def declared_by_providers(topic: str) -> Iterator[Any]:
             yield from entry.load()().get(topic, ())
 
 
-def _parsed(value: Any) -> Any:
-    """JSON text as its value, and anything else as it is."""
-    try:
-        return json.loads(value)
-    except (TypeError, ValueError):
-        return value
+def secrets_of(connection: Connection) -> list[str]:
+    return secrets_in(connection.password) + secrets_in(connection.extra, "extra")
+
+
+def _checked(name: str, value: Any) -> Any:
+    if name not in _FIELDS:
+        nearest = did_you_mean(name, _FIELDS) or f" Its fields are {', '.join(_FIELDS)}."
+        raise ValueError(f"cannot have a field {name[:40]!r}.{nearest}")
+    if name == "port":
+        if not str(value).strip().isdecimal() or int(value) >= 2**16:
+            raise ValueError("must have a port from 0 to 65535.")
+        return int(value)
+    if name == "extra":
+        if not isinstance(parsed(value), dict):
+            raise ValueError("must have a JSON object as its extra.")
+        return value if isinstance(value, str) else json.dumps(value)
+    if type(value) not in (str, int, float):
+        raise ValueError(f"must have text as its {name}. Put it in quotes.")
+    return str(value).strip() if name in ("conn_type", "host") else str(value)
 
 
 def _normal_type(scheme: str) -> str:

@@ -1,22 +1,21 @@
-"""Variables: named pieces of text, from the environment or the database."""
+"""Variables: named pieces of text, from a backend, the environment or the database."""
 
 import json
 import logging
-import os
-from pkgutil import resolve_name
 from typing import Any, ClassVar, NoReturn
 
-from tradewind.config.sources import PREFIXES, find
 from tradewind.protocol.requests import GetVariable, SetVariable
-from tradewind.protocol.runtime import NoRuntime, ask
+from tradewind.protocol.runtime import ask
+from tradewind.sdk import secret_sources
 from tradewind.sdk.exceptions import AirflowRuntimeError, UnsupportedFeature
+from tradewind.sdk.masking import mask_secret
 from tradewind.sdk.unset import NOTSET
 
 log = logging.getLogger(__name__)
 
 
 class Variable:
-    """`TRADEWIND_VAR_<KEY>` and `AIRFLOW_VAR_<KEY>` in the environment hide a stored value.
+    """A secrets backend, then `TRADEWIND_VAR_<KEY>` and `AIRFLOW_VAR_<KEY>`, hide a stored value.
 
     A write takes effect at once, so the `session` that older code passes has nothing to hold.
     """
@@ -54,7 +53,6 @@ class Variable:
         raise cls._missing_error(
             f"Variable {key!r} does not exist. "
             f"Create it with `tradewind variables set {key} VALUE`, or give a default."
-            + about_secrets_backend()
         )
 
     @staticmethod
@@ -77,9 +75,10 @@ class Variable:
         serialize_json: bool = False,
         session: object = None,
     ) -> None:
-        if from_environment("VAR", key) is not None:
+        if secret_sources.from_environment("VAR", key) is not None:
             log.warning("Variable %r is in the environment, which hides the stored value.", key)
         text = json.dumps(value, indent=2) if serialize_json else str(value)
+        mask_secret(text, key)
         data = text.encode("utf-8", "surrogatepass")
         ask(SetVariable(key=key, value=data, description=description))
 
@@ -105,32 +104,21 @@ class Variable:
         ask(SetVariable(key=key, value=None))
 
 
-def from_environment(kind: str, name: str) -> str | None:
-    found = (os.environ.get(f"{prefix}_{kind}_{name.upper()}") for prefix in PREFIXES)
-    return next((text for text in found if text is not None), None)
-
-
-def about_secrets_backend() -> str:
-    """A sentence, with a leading space, for whoever expects a backend to have the secret."""
-    found = find([("secrets", "backend")])
-    return f" Tradewind does not ask the backend in {found.source}." if found and found.text else ""
-
-
 def _text_of(key: str) -> str | None:
-    text = from_environment("VAR", key)
-    return stored_text(key) if text is None else text
+    text = secret_sources.from_trial("VAR", key)
+    if text is None:
+        text = secret_sources.from_backend("get_variable", key)
+    if text is None:
+        text = secret_sources.from_environment("VAR", key)
+    if text is None:
+        text = secret_sources.from_database(GetVariable(key=key))
+    mask_secret(text, key)
+    return text
 
 
-def stored_text(key: str) -> str | None:
-    try:
-        data = ask(GetVariable(key=key))
-    except NoRuntime:  # in the author's own process, before anything else has needed the home
-        resolve_name("tradewind.loader.outside:settle_in")()
-        data = ask(GetVariable(key=key))
-    return None if data is None else data.decode("utf-8", "surrogatepass")
-
-
-def _parsed(key: str, text: str) -> Any:
+def _parsed(key: str, text: Any) -> Any:
+    if not isinstance(text, str | bytes):  # a backend has parsed it already
+        return text
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:

@@ -12,7 +12,18 @@ from tradewind.model.text import storable
 from tradewind.protocol import requests
 from tradewind.protocol.requests import Reply, Request
 from tradewind.protocol.runtime import RequestFailed
-from tradewind.store import assets, attempts, dags, inbox, prompts, runs, state, variables, xcoms
+from tradewind.store import (
+    assets,
+    attempts,
+    dags,
+    inbox,
+    prompts,
+    runs,
+    state,
+    variables,
+    vault,
+    xcoms,
+)
 from tradewind.store.database import Database
 from tradewind.store.hints import Hint
 
@@ -66,10 +77,19 @@ def _answer(connection: Connection, request: Request[Any]) -> object:
         case requests.SetXCom():
             _set_xcom(connection, request)
         case requests.GetVariable():
-            return variables.get(connection, request.key)
+            return vault.read(connection, "Variable", [request.key])[request.key]
+        case requests.GetConnection():
+            return vault.read(connection, "Connection", [request.key])[request.key]
+        case requests.Seal():
+            return vault.for_writing(connection).encrypt(request.value)
+        case requests.Unseal():
+            return vault.unseal(request.token, "What this task has left for its trigger")
+        case requests.Mask():
+            pass  # with no supervisor, the process that asks writes its own log
         case requests.SetVariable(value=bytes(value)):
             check_key("Variable", request.key)
-            variables.put(connection, variables.Variable(request.key, value, request.description))
+            new = variables.Variable(request.key, value, request.description)
+            vault.put_variables(connection, [new])
         case requests.SetVariable():
             variables.delete(connection, request.key)
         case requests.FindRuns():

@@ -276,6 +276,13 @@ variable = Table(
     Column("description", Text),
 )
 
+connection = Table(
+    "tw_connection",
+    metadata,
+    Column("key", Name, primary_key=True),
+    required("value", LargeBinary),  # all of its fields, as JSON in a Fernet token
+)
+
 pool = Table(
     "tw_pool",
     metadata,

@@ -1,6 +1,5 @@
-"""Variables. A value is its text as UTF-8 with `surrogatepass`."""
+"""The rows of Variables. `vault` encrypts their values, which are UTF-8 with `surrogatepass`."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -18,14 +17,9 @@ class Variable(NamedTuple):
 
 
 def get(connection: Connection, key: str) -> bytes | None:
-    return get_many(connection, [key])[key]
-
-
-def get_many(connection: Connection, keys: Sequence[str]) -> dict[str, bytes | None]:
-    wanted = variable.c.key.in_([storable(key) for key in keys])
-    rows = connection.execute(sa.select(variable.c.key, variable.c.value).where(wanted))
-    found = {row.key: row.value for row in rows}
-    return {key: found.get(key) for key in keys}
+    query = sa.select(variable.c.value).filter_by(key=storable(key))
+    found: bytes | None = connection.scalar(query)
+    return found
 
 
 def every(connection: Connection) -> list[Variable]:

@@ -4,16 +4,19 @@ import asyncio
 import logging
 import signal
 from collections.abc import Coroutine
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
 import msgspec
 
+from tradewind.model.secrets import MaskedStream, known
 from tradewind.processes import stamps
 from tradewind.processes.exits import describe_exit
 from tradewind.processes.forker import Forker
 from tradewind.protocol import wire
 from tradewind.protocol.launch import Result
+from tradewind.protocol.requests import Mask
 from tradewind.triggerer import messages
 from tradewind.triggerer.pulse import Pulse
 from tradewind.triggerer.waits import Wait
@@ -56,7 +59,9 @@ class Host:
         self._verdict: tuple[Wait | None, str] | None = None
         self._outbox: asyncio.Queue[object] = asyncio.Queue()
         self._outbox.put_nowait(messages.Hello(str(self._pulse_file), tick / 2))
-        self._child = base.fork(name, self._keep_output)
+        self._secrets = known.copy()
+        self._outputs: dict[int, MaskedStream] = {}  # by wait
+        self._child = base.fork(name, MaskedStream(self._secrets, self._keep_output).write)
 
     def begin(self, wait: Wait) -> None:
         self.waits[wait.name] = wait
@@ -129,13 +134,23 @@ class Host:
             case messages.Crowded():
                 self._is_crowded = True
             case messages.Wrote(name, output) if name in self.waits:
-                self._owner.on_output(self.waits[name], output)
+                if name not in self._outputs:
+                    to_log = partial(self._owner.on_output, self.waits[name])
+                    self._outputs[name] = MaskedStream(self._secrets, to_log)
+                self._outputs[name].write(output)
             case messages.Ended(name, result):
+                if stream := self._outputs.pop(name, None):
+                    stream.write(b"")
                 self._owner.on_ended(self.waits.pop(name), result)
         return None
 
     async def _answer(self, asked: messages.Asked) -> None:
-        answer = await self._owner.lookups.answer(_REQUESTS.decode(asked.request))
+        request = _REQUESTS.decode(asked.request)
+        if isinstance(request, Mask):
+            self._secrets.add(request.texts)
+            answer = wire.answered()
+        else:
+            answer = await self._owner.lookups.answer(request)
         self._outbox.put_nowait(messages.Replied(asked.number, answer))
 
     async def _send_all(self) -> None:

@@ -19,13 +19,15 @@ from tradewind.config import settings
 from tradewind.logs.format import log_to_stderr
 from tradewind.processes import nursery, stamps
 from tradewind.processes.framing import Channel
+from tradewind.protocol.handoff import Handoff
 from tradewind.protocol.launch import Result
-from tradewind.protocol.runtime import use_runtime
-from tradewind.sdk import xcom_backends
+from tradewind.protocol.runtime import RequestFailed, use_runtime
+from tradewind.sdk import ambient_secrets, xcom_backends
 from tradewind.sdk.execution import triggers
 from tradewind.triggerer.link import Link, RoutedOutput
 from tradewind.triggerer.messages import Begin, Cancel, Crowded, Ended, Hello, Imported
 from tradewind.triggerer.pulse import Pulse, PulsingLoop, current_wait
+from tradewind.worker import discretion
 from tradewind.worker.messages import TIMEOUT_SIGNAL
 
 _MOST_THREADS = 1000
@@ -60,7 +62,11 @@ class Host:
         if order.watch:
             await triggers.run_watcher(order.watch)
         assert order.work
-        return await triggers.run_trigger(order.work)
+        try:
+            return discretion.concealed(await triggers.run_trigger(discretion.revealed(order.work)))
+        except RequestFailed as error:  # as when this machine lacks the key
+            assert order.work.handoff
+            return triggers.triggered(Handoff.decode(order.work.handoff).failed(str(error)))
 
     async def _import(self, path: str) -> None:
         """In a thread: a provider takes seconds to import, and is not to be blamed for that."""
@@ -85,6 +91,7 @@ class Host:
 def main() -> None:
     orders, scope = nursery.inherited()
     nursery.prepare_output()
+    ambient_secrets.learn()
     loader.prepare_process()
     channel = Channel(nursery.serve(orders, scope))
 

@@ -13,6 +13,7 @@ from tradewind.model.states import Outcome
 from tradewind.processes.forker import Forker
 from tradewind.protocol.handoff import Handoff
 from tradewind.protocol.launch import Result
+from tradewind.sdk import ambient_secrets
 from tradewind.triggerer.host import Host
 from tradewind.triggerer.waits import Echo, Isolation, Wait
 from tradewind.worker.lookups import Lookups
@@ -38,6 +39,7 @@ class Hosts:
         echo: Echo | None,
     ) -> None:
         """`report` gets each wait's end: its result, or None if it was cancelled."""
+        ambient_secrets.learn()
         self.lookups = lookups
         self._tasks, self._folder, self._report, self._echo = tasks, folder, report, echo
         self._timeout = max(settings.BLOCKED_TRIGGER_TIMEOUT.get(), 0.1)

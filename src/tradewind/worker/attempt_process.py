@@ -16,6 +16,7 @@ from tradewind import loader
 from tradewind.config import settings
 from tradewind.logs.format import log_to_stderr
 from tradewind.model.report import MAX_ERROR_LENGTH, Report
+from tradewind.model.secrets import known
 from tradewind.model.states import AttemptKind, Outcome
 from tradewind.model.text import storable
 from tradewind.processes import nursery
@@ -26,8 +27,8 @@ from tradewind.processes.orders import MARK, mark_of
 from tradewind.protocol.launch import Result
 from tradewind.protocol.requests import SetDeadline
 from tradewind.protocol.runtime import ask, use_runtime
-from tradewind.sdk import execution
-from tradewind.worker import fork_safety, spool
+from tradewind.sdk import ambient_secrets, execution
+from tradewind.worker import discretion, fork_safety, spool
 from tradewind.worker.interruptions import InterruptibleRuntime
 from tradewind.worker.messages import BeforeCallbacks, Finished, Start
 
@@ -49,6 +50,7 @@ def prepare() -> None:
     """All that can be done once, before forking."""
     nursery.prepare_output()
     log_to_stderr()
+    ambient_secrets.learn()
     machine()
     witness.prepare()
     loader.prepare_process()
@@ -84,6 +86,7 @@ def _attempt(runtime: InterruptibleRuntime, start: Start, dags: Dags, entry: str
     try:
         with runtime.exposed():
             result, callbacks = _execute(start, dags)
+            result = discretion.concealed(result)
     except BaseException as error:
         log.error("%s", _summary(error))
         result, callbacks = Result(Report.failure(_summary(error))), None
@@ -102,7 +105,7 @@ def _attempt(runtime: InterruptibleRuntime, start: Start, dags: Dags, entry: str
 
 
 def _execute(start: Start, dags: Dags) -> tuple[Result, Callbacks | None]:
-    launch = start.launch
+    launch = discretion.revealed(start.launch)
     dag_id = launch.run.dag_id
     if launch.kind is AttemptKind.CANARY:
         return Result(Report(Outcome.SUCCESS)), None
@@ -129,7 +132,8 @@ def _import(path: Path, source: bytes, dag_id: str) -> Dags:
 def _call(runtime: InterruptibleRuntime, callbacks: Callbacks) -> str | None:
     try:
         with runtime.exposed():
-            return callbacks()
+            failure = callbacks()
+            return failure and known.hide(failure)
     except BaseException as error:
         return _summary(error)
 
@@ -140,7 +144,7 @@ def _keep(entry: str, result: Result) -> None:
 
 
 def _summary(error: BaseException) -> str:
-    return storable(f"{type(error).__name__}: {error}", MAX_ERROR_LENGTH)
+    return storable(known.hide(f"{type(error).__name__}: {error}"), MAX_ERROR_LENGTH)
 
 
 if __name__ == "__main__":

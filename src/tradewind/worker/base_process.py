@@ -9,6 +9,7 @@ import msgspec
 
 from tradewind import loader
 from tradewind.loader import extensions
+from tradewind.model.secrets import known
 from tradewind.processes import kernel, nursery
 from tradewind.processes.framing import Channel
 from tradewind.processes.inputs import InputWatch
@@ -49,7 +50,7 @@ def _import(channel: Channel, path: Path, source: bytes) -> attempt_process.Dags
     channel.send(
         Imported(
             tasks={dag_id: frozenset(dag.task_ids) for dag_id, dag in loaded.dags.items()},
-            problems=[problem.summary() for problem in loaded.problems],
+            problems=[known.hide(problem.summary()) for problem in loaded.problems],
             inputs=watch.inputs,
             unforkable=unforkable,
             memory=_memory() - memory + _TEMPLATE_OVERHEAD,

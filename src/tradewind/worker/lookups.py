@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from sqlalchemy import Connection
@@ -10,11 +10,13 @@ from sqlalchemy import Connection
 from tradewind.protocol import wire
 from tradewind.protocol.requests import Request
 from tradewind.protocol.runtime import RequestFailed
-from tradewind.store import requests, variables
+from tradewind.store import requests, vault
 from tradewind.store.database import Database, Unavailable
+from tradewind.store.keys import KeyTrouble
 
 A = TypeVar("A")
 T = TypeVar("T")
+Readings = Mapping[str, Mapping[str, bytes | None]]  # Variables and Connections, by kind and key
 Answerer = Callable[[Database, Request[Any]], object]
 
 PATIENCE = 600.0
@@ -38,8 +40,15 @@ class Lookups:
 
         return await _patiently(once)
 
-    async def variables(self, keys: Sequence[str]) -> dict[str, bytes | None]:
-        return await self.read(variables.get_many, keys)
+    async def still_read(self, readings: Readings) -> bool:
+        return not readings or await self.read(_still_read, readings)
+
+
+def _still_read(connection: Connection, readings: Readings) -> bool:
+    try:
+        return all(vault.read(connection, kind, list(old)) == old for kind, old in readings.items())
+    except KeyTrouble:  # which the next import will report
+        return False
 
 
 async def _patiently(call: Callable[[], T]) -> T:

@@ -18,6 +18,7 @@ from tradewind.model.report import Report
 from tradewind.model.states import AttemptKind
 from tradewind.protocol.launch import Launch
 from tradewind.protocol.notices import StallRules
+from tradewind.sdk import ambient_secrets
 from tradewind.store.attempts import Errands
 from tradewind.worker import inquiries
 from tradewind.worker.ledger import Ledger, Post
@@ -54,6 +55,7 @@ class Worker:
         self._loop = asyncio.get_running_loop()
         self._loop.set_default_executor(ThreadPoolExecutor(_LOOKUP_THREADS))
         self._trial = trial
+        ambient_secrets.learn()
         spool = Spool(spool_folder)
         lookups = Lookups(post.database, trial.answer) if trial else Lookups(post.database)
         templates = Templates(spool.scope, lookups, trial.source if trial else None)

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from tradewind.config import settings
 from tradewind.logs.writer import LogWriter
 from tradewind.model.report import MAX_ERROR_LENGTH, Report
+from tradewind.model.secrets import MaskedStream, Secrets
 from tradewind.model.states import AttemptKind, Outcome
 from tradewind.model.text import storable
 from tradewind.processes.diagnosis.report import Diagnosis
@@ -20,7 +21,7 @@ from tradewind.processes.forker import Child
 from tradewind.protocol import wire
 from tradewind.protocol.launch import Launch, Result
 from tradewind.protocol.notices import Notice, Resting, StallRules
-from tradewind.protocol.requests import CleaningUp, Request, SetDeadline
+from tradewind.protocol.requests import CleaningUp, Mask, Request, SetDeadline
 from tradewind.worker import remains
 from tradewind.worker.lookups import Lookups
 from tradewind.worker.messages import STOP_SIGNAL, TIMEOUT_SIGNAL, BeforeCallbacks, Finished, Start
@@ -51,6 +52,7 @@ class Supervision:
         self._workshop, self._log = workshop, its_log
         self._loop = asyncio.get_running_loop()
         self._child: Child | None = None
+        self._secrets = Secrets()
         self._waiting: asyncio.Timeout | None = None
         self._timer: asyncio.TimerHandle | asyncio.Task[None] | None = None
         self._stopped_because: str | None = None
@@ -97,7 +99,9 @@ class Supervision:
             self._waiting = None
         if self._stopped_because:
             raise TimeoutError
-        self._child = origin.forker.fork(self.launch.attempt, self._log.write)
+        self._secrets = origin.secrets.copy()
+        output = MaskedStream(self._secrets, self._log.write)
+        self._child = origin.forker.fork(self.launch.attempt, output.write)
         self._set_timer(3 * settings.STALL_TIMEOUT.get(), self._demand_start)
         await self._child.send(Start(self.launch, origin.source))
         return self._child
@@ -134,6 +138,8 @@ class Supervision:
             case SetDeadline(seconds=seconds):
                 if not self._stopped_because:
                     self._set_timer(seconds, self._time_out)
+            case Mask():
+                self._secrets.add(message.texts)
             case Resting() | StallRules():
                 self._stalls.take(message)
             case CleaningUp():

@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from tradewind.config import settings
 from tradewind.loader.finding import is_archive
 from tradewind.model.errors import TradewindError
+from tradewind.model.secrets import Secrets, known
 from tradewind.model.states import AttemptKind
 from tradewind.processes import stamps
 from tradewind.processes.exits import describe_exit
@@ -23,13 +24,14 @@ from tradewind.processes.forker import Child, Forker
 from tradewind.processes.pacer import Pacer
 from tradewind.protocol import wire
 from tradewind.protocol.launch import Launch
-from tradewind.protocol.requests import GetVariable
+from tradewind.protocol.requests import GetConnection, GetVariable, Mask
 from tradewind.store import dags, files
 from tradewind.worker.lookups import Lookups
 from tradewind.worker.messages import Import, Imported
 
 _BASE_MODULE = "tradewind.worker.base_process"
 _FROM_TEMPLATE = wire.requests_or(Imported)
+_WATCHED = {GetVariable: "Variable", GetConnection: "Connection"}
 _QUARTER = 15 * 60
 
 _Key = tuple[str, bytes | None]  # a path, and the source to run in place of what is on disk
@@ -44,6 +46,7 @@ class Origin(NamedTuple):
 
     forker: Forker
     source: bytes | None
+    secrets: Secrets  # those that it is born with
 
 
 @dataclass
@@ -52,7 +55,8 @@ class _Template:
     imported: Imported = field(default_factory=Imported)
     forker: Forker | None = None
     files: dict[str, stamps.Stamp] = field(default_factory=dict)
-    variables: dict[str, bytes | None] = field(default_factory=dict)
+    readings: dict[str, dict[str, bytes | None]] = field(default_factory=dict)
+    secrets: Secrets = field(default_factory=lambda: known.copy())
     good_until: float = 0.0
     was_used: bool = True  # since the last review
 
@@ -85,15 +89,15 @@ class Templates:
 
     async def origin_of(self, launch: Launch, note: Callable[[int, str], None]) -> Origin:
         if launch.kind is AttemptKind.CANARY:
-            return Origin(await self._bare_template(), None)
+            return Origin(await self._bare_template(), None, known)
         template = await self._fresh((launch.fileloc, self._only_source))
         if why := template.lacks(launch):
             template = await self._last_good(launch, why)
             note(logging.WARNING, f"Running the last good version of {launch.fileloc}, as {why}")
         if template.forker:
-            return Origin(template.forker, None)
+            return Origin(template.forker, None, template.secrets)
         note(logging.INFO, f"Importing {launch.fileloc} anew, as {template.imported.unforkable}.")
-        return Origin(await self._bare_template(), template.source)
+        return Origin(await self._bare_template(), template.source, template.secrets)
 
     def distrust(self, forker: Forker) -> None:
         """One of its forks has died before it began, as when a library cannot survive a fork."""
@@ -142,8 +146,7 @@ class Templates:
     async def _is_stale(self, template: _Template) -> bool:
         if time.time() >= template.good_until or stamps.any_changed(template.files):
             return True
-        read = template.variables
-        return bool(read) and await self._lookups.variables(list(read)) != read
+        return not await self._lookups.still_read(template.readings)
 
     async def _create(self, key: _Key) -> _Template:
         path, source = key
@@ -206,11 +209,15 @@ class Templates:
         while message := await child.receive(_FROM_TEMPLATE):
             if isinstance(message, Imported):
                 return message
-            if isinstance(message, GetVariable):
-                # Read first and apart, so that a change in between shows as staleness.
-                for name, value in (await self._lookups.variables([message.key])).items():
-                    template.variables.setdefault(name, value)
-            await child.send(await self._lookups.answer(message))
+            if isinstance(message, Mask):
+                template.secrets.add(message.texts)
+                await child.send(wire.answered())
+                continue
+            answer = await self._lookups.answer(message)
+            if (kind := _WATCHED.get(type(message))) and not answer.error:
+                readings = template.readings.setdefault(kind, {})
+                readings.setdefault(message.key, wire.reply_to(message, answer))
+            await child.send(answer)
         code = await child.exit_code
         if not self._base.is_open:
             raise ChildProcessError("the worker's base process has died")

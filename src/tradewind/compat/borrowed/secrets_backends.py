@@ -1,7 +1,12 @@
-"""Sources of Variables and Connections, for code that asks one directly."""
+"""The base of every secrets backend, and those that come with Airflow."""
 
+from typing import Any
+
+from tradewind.protocol.requests import GetConnection, GetVariable
+from tradewind.sdk import secret_files, secret_sources
 from tradewind.sdk.connections import Connection
-from tradewind.sdk.variables import from_environment, stored_text
+from tradewind.sdk.logs import LoggingMixin
+from tradewind.sdk.secret_sources import from_database, from_environment
 
 
 class BaseSecretsBackend:
@@ -18,7 +23,10 @@ class BaseSecretsBackend:
         raise NotImplementedError(f"{type(self).__name__} must define get_conn_value.")
 
     def deserialize_connection(self, conn_id: str, value: str) -> Connection:
-        return Connection.from_text(value, conn_id)
+        try:
+            return Connection.from_text(value, conn_id)
+        except (TypeError, ValueError):  # without the cause, which could quote a password
+            raise ValueError("It is neither a valid URI nor the JSON of a Connection.") from None
 
     def get_connection(self, conn_id: str) -> Connection | None:
         value = self.get_conn_value(conn_id)
@@ -44,8 +52,35 @@ class EnvironmentVariablesBackend(BaseSecretsBackend):
 
 
 class MetastoreBackend(BaseSecretsBackend):
-    def get_conn_uri(self, conn_id: str) -> None:
-        """The database holds no Connections."""
+    def get_conn_uri(self, conn_id: str) -> str | None:
+        return from_database(GetConnection(key=conn_id))
 
     def get_variable(self, key: str) -> str | None:
-        return stored_text(key)
+        return from_database(GetVariable(key=key))
+
+
+class LocalFilesystemBackend(BaseSecretsBackend, LoggingMixin):
+    def __init__(
+        self, variables_file_path: str | None = None, connections_file_path: str | None = None
+    ) -> None:
+        super().__init__()
+        self.variables_file, self.connections_file = variables_file_path, connections_file_path
+
+    def get_connection(self, conn_id: str) -> Connection | None:
+        return secret_files.load_connections_dict(self.connections_file).get(conn_id)
+
+    def get_variable(self, key: str) -> Any:
+        return secret_files.load_variables(self.variables_file).get(key)
+
+
+def get_custom_secret_backend() -> Any:
+    return secret_sources.backend()
+
+
+def ensure_secrets_loaded() -> list[Any]:
+    """In the order in which they are asked."""
+    sources = secret_sources.backend(), EnvironmentVariablesBackend(), MetastoreBackend()
+    return [source for source in sources if source is not None]
+
+
+initialize_secrets_backends = ensure_secrets_loaded

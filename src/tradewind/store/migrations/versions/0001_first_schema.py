@@ -223,6 +223,11 @@ def upgrade() -> None:
         Column("description", Text),
     )
     create_table(
+        "tw_connection",
+        Column("key", Name, primary_key=True),
+        required("value", LargeBinary),
+    )
+    create_table(
         "tw_pool",
         Column("name", Name, primary_key=True),
         required("slots", Integer),

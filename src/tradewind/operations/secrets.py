@@ -1,0 +1,101 @@
+"""What Variables and Connections share: their key, their backend, and files to export them to."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from tradewind.config import settings
+from tradewind.model.errors import TradewindError
+from tradewind.operations import audit
+from tradewind.processes.exits import describe_exit
+from tradewind.sdk import secret_sources
+from tradewind.sdk.connections import Connection
+from tradewind.store import keys, vault
+from tradewind.store.database import Database
+
+_PATIENCE = 30
+_NEEDS_NO_QUOTES = re.compile(r"[\w{\[][ -~]*(?<! )", re.ASCII)
+
+
+def rotate_key(database: Database) -> dict[str, int]:
+    """Everything is encrypted anew, or nothing. A generated key first gets a successor."""
+    with database.read() as connection:
+        vault.for_writing(connection)
+    if not settings.FERNET_KEY.is_given():
+        keys.generate(beside_others=True)
+
+    def rotate(connection: sa.Connection) -> dict[str, int]:
+        audit.note(connection, "rotate_fernet_key", "")
+        return vault.encrypt_anew(connection)
+
+    return database.transact(rotate)
+
+
+def backend_in_a_child() -> AbstractContextManager[None]:
+    return secret_sources.backend_through(from_backend)
+
+
+def from_backend(method: str, name: str) -> Any:
+    text = ask_child(method, name) if secret_sources.has_backend() else None
+    return Connection.from_json(text, name) if text and method == "get_connection" else text
+
+
+def ask_child(question: str, name: str) -> str | None:
+    """A backend or a hook is the user's code, which may hang or crash."""
+    command = [sys.executable, "-P", "-m", "tradewind.worker.secrets_process", question, name]
+    what = f"Testing {name!r}" if question == "test" else f"Asking the secrets backend for {name!r}"
+    # Not a pipe, which a process that the user's code has started could hold open.
+    with tempfile.TemporaryFile() as report:
+        try:
+            done = subprocess.run(
+                command, stdin=subprocess.DEVNULL, stdout=report, timeout=_PATIENCE
+            )
+            report.seek(0)
+            outcome: dict[str, str | None] = json.load(report)
+        except subprocess.TimeoutExpired:
+            raise TradewindError(
+                f"{what} took more than {_PATIENCE} s. Check that its server can be reached."
+            ) from None
+        except ValueError:
+            raise TradewindError(
+                f"{what} failed: its process {describe_exit(done.returncode)}."
+            ) from None
+    if error := outcome.get("error"):
+        raise TradewindError(error)
+    return outcome["answer"]
+
+
+def as_file(content: Mapping[str, Any], kind: str) -> str:
+    """For `env`, the values must be text."""
+    if kind == "env":
+        return "".join(_env_line(name, text) for name, text in content.items())
+    if kind == "yaml":
+        import yaml
+
+        return yaml.safe_dump(dict(content), sort_keys=False, allow_unicode=True)
+    return json.dumps(content, indent=4) + "\n"
+
+
+def write_privately(path: Path, text: str) -> None:
+    with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
+        if path.is_file():  # it may have been there, with a wider mode
+            os.fchmod(file.fileno(), 0o600)
+        file.write(text.encode(errors="backslashreplace"))
+
+
+def _env_line(name: str, text: str) -> str:
+    if re.search(r"[\s=#']", name):
+        raise TradewindError(f"A .env file cannot have the name {name!r}. Export JSON or YAML.")
+    if _NEEDS_NO_QUOTES.fullmatch(text) and (" #" not in text or text[0] + text[-1] == "{}"):
+        return f"{name}={text}\n"
+    escapes = {"\\": r"\\", '"': r"\"", "\n": r"\n", "\r": r"\r"}
+    return f'{name}="{text.translate(str.maketrans(escapes))}"\n'

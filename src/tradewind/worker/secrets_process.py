@@ -1,0 +1,45 @@
+"""The process in which a secrets backend or a hook runs for a command. Run with `python -m`."""
+
+import json
+import os
+import sys
+
+from tradewind import loader
+from tradewind.loader import outside
+from tradewind.logs.format import log_to_stderr
+from tradewind.model.secrets import known
+from tradewind.processes.kernel import die_with_parent
+from tradewind.sdk import ambient_secrets, secret_sources, tracebacks
+from tradewind.sdk.connections import Connection
+
+
+def main() -> None:
+    die_with_parent()
+    question, name = sys.argv[1:]
+    with os.fdopen(os.dup(1), "w") as report:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # nothing would mask what a hook prints
+        log_to_stderr(level="WARNING")
+        try:
+            ambient_secrets.learn()
+            loader.prepare_process()
+            outside.settle_in()
+            outcome = {"answer": _answer(question, name)}
+        except (Exception, SystemExit) as error:
+            outcome = {"error": known.hide(tracebacks.summary(error))}
+        json.dump(outcome, report)
+    os._exit(0)  # without waiting for the user's threads
+
+
+def _answer(question: str, name: str) -> str | None:
+    if question == "get_variable":
+        value = secret_sources.from_backend("get_variable", name)
+        return value if isinstance(value, str | None) else json.dumps(value)
+    if question == "get_connection":
+        found = secret_sources.from_backend("get_connection", name)
+        return Connection.as_stored(found) if found else None
+    works, message = Connection.get(name).test_connection()
+    return None if works else known.hide(str(message) or "its hook gives no reason")
+
+
+if __name__ == "__main__":
+    main()
