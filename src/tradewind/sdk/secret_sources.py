@@ -92,7 +92,8 @@ def from_database(request: GetVariable | GetConnection) -> str | None:
 def _built(setting: str, path: str, kwargs: str, pid: int) -> Any:
     """Once in each process, since forks must not share its sockets."""
     try:
-        return resolve_name(path)(**json.loads(kwargs))
+        # With a colon, as `resolve_name` would otherwise hide why the module cannot be imported.
+        return resolve_name(":".join(path.rsplit(".", 1)))(**json.loads(kwargs))
     except Exception as error:
         raise AirflowConfigException(
             f"{setting} names {path}, which cannot be loaded. {type(error).__name__}: {error}. "
