@@ -55,6 +55,7 @@ def test_a_dbt_project_is_seeded_run_and_tested(site, warehouse):
 
         shop = DbtDag(
             dag_id="d",
+            schedule=None,
             project_config=ProjectConfig("{site.home.path}/shop"),
             profile_config=ProfileConfig(
                 "shop", "dev", profile_mapping=Mapping("postgres_default", {{"schema": "public"}})

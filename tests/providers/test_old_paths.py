@@ -23,7 +23,7 @@ providers.snowflake.hooks.snowflake_sql_api:SnowflakeSqlApiHook snowflake.hooks.
 """  # noqa: E501
 
 
-@pytest.mark.parametrize(("old", "present"), map(str.split, MOVES.strip().splitlines()))
+@pytest.mark.parametrize(("old", "present"), [*map(str.split, MOVES.strip().splitlines())])
 def test_an_old_path_gives_the_present_class(old, present):
     assert resolve_name(f"airflow.{old}") is resolve_name(f"airflow.providers.{present}")
 

@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 PLUGIN_GROUP = "airflow.plugins"
 POLICY_GROUP = "airflow.policy"
 LOCAL_SETTINGS = "airflow_local_settings"
-# These add only pages, links and reports of usage to their makers. To import them would cost every
-# parse and every task of the installation a second or more.
-_PLUGINS_OF_NO_USE = ("airflow.providers.databricks.plugins.", "cosmos.plugin", "dagfactory.plugin")
+# These only add pages, choose a queue, or report usage to their makers. To import them would cost
+# every parse and every task of the installation a second or more.
+_OF_NO_USE = ("airflow.providers.databricks.plugins.", "cosmos.plugin", "dagfactory.plugin")
 
 
 def extend_path() -> None:
@@ -76,9 +76,8 @@ def entry_points() -> tuple["EntryPoint", ...]:
     from importlib import metadata
 
     every = metadata.entry_points()
-    plugins = every.select(group=PLUGIN_GROUP)
-    useful = [each for each in plugins if not each.module.startswith(_PLUGINS_OF_NO_USE)]
-    return (*useful, *every.select(group=POLICY_GROUP))
+    found = (*every.select(group=PLUGIN_GROUP), *every.select(group=POLICY_GROUP))
+    return tuple(each for each in found if not each.module.startswith(_OF_NO_USE))
 
 
 def _folders() -> list[str]:

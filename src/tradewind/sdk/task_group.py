@@ -90,6 +90,26 @@ class TaskGroup(Linkable):
         return self._group_id or ""
 
     @property
+    def dag_id(self) -> str:
+        return self.dag.dag_id
+
+    @property
+    def task_group(self) -> "TaskGroup | None":
+        return self.parent_group
+
+    @property
+    def upstream_task_ids(self) -> set[str]:
+        """The tasks outside that its first ones follow."""
+        above = {task_id for task in self.roots for task_id in task.upstream_task_ids}
+        return above - {task.task_id for task in self}
+
+    @property
+    def downstream_task_ids(self) -> set[str]:
+        """The tasks outside that follow its last ones."""
+        below = {task_id for task in self.leaves for task_id in task.downstream_task_ids}
+        return below - {task.task_id for task in self}
+
+    @property
     def label(self) -> str | None:
         return self.group_display_name or self._label
 

@@ -6,7 +6,7 @@ _OLD_PACKAGES = ("contrib", "hooks", "kubernetes", "operators", "sensors")
 
 # By provider, the words that its old modules have in their names.
 _WORDS = {
-    "amazon": "aws s3 redshift emr ecs sagemaker awsbatch dynamodb",
+    "amazon": "aws s3 redshift emr ecs sagemaker awsbatch dynamodb sns",
     "apache.cassandra": "cassandra",
     "apache.druid": "druid",
     "apache.hdfs": "hdfs webhdfs",
@@ -30,6 +30,15 @@ _NAMED_AS_THEIR_WORD = """celery cloudant databricks datadog dingding discord do
 _PROVIDER_OF = {word: word for word in _NAMED_AS_THEIR_WORD.split()} | {
     word: provider for provider, words in _WORDS.items() for word in words.split()
 }
+# A transfer lives with its destination, unless its source has a lower rank. The usual one is 2.
+_RANKS = {
+    "amazon": 0,
+    "apache.druid": -1,
+    "apache.hive": 0,
+    "apache.spark": 1,
+    "common.sql": 3,
+    "google": 0,
+}
 
 
 def providers_of(path: str, name: str = "") -> list[str]:
@@ -41,6 +50,4 @@ def providers_of(path: str, name: str = "") -> list[str]:
     found = [_PROVIDER_OF[word] for word in words if word in _PROVIDER_OF]
     if not found and (starts := list(filter(name.lower().startswith, _PROVIDER_OF))):
         return [_PROVIDER_OF[max(starts, key=len)]]
-    # A transfer lives with its destination, unless its source is a cloud or it involves Hive.
-    rank = {"amazon": 0, "google": 0, "apache.druid": 0, "apache.hive": 1, "common.sql": 3}
-    return sorted(dict.fromkeys(reversed(found)), key=lambda provider: rank.get(provider, 2))
+    return sorted(dict.fromkeys(reversed(found)), key=lambda provider: _RANKS.get(provider, 2))
