@@ -71,6 +71,10 @@ class Manager:
         if self.obeys_kills:
             job.end = job.end or "killed"
 
+    def require_tls(self, context):
+        self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
+        self.url = self.url.replace("http:", "https:")
+
     def close(self):
         self._server.shutdown()
         self._server.server_close()

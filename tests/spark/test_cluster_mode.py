@@ -1,6 +1,7 @@
 """Cluster mode under the real services, through crashes, retries and repairs."""
 
 import json
+import subprocess
 
 import pytest
 from spark.mocks import on
@@ -165,3 +166,13 @@ def test_a_submission_that_never_arrived_is_made_again(here, manager):
     await_log(here, "The task failed", try_number=2)
     assert run.await_end() == "failed"
     assert "final status FAILED: User class threw exception" in run.tasks["t"].error
+
+
+@on("Yarn")
+def test_an_auth_object_signs_each_request_from_the_tasks_own_process(here, manager):
+    write(here, "yarn_rm_auth=('etl', 'sesame')")
+    task = here.spawn("tasks", "test", "d", "t", stderr=subprocess.PIPE)
+    await_job(manager, 1).end = "succeeded"
+    assert "the driver has begun" in task.communicate()[1]
+    assert task.returncode == 0
+    assert {signature for _, _, signature in manager.requests} == {"Basic ZXRsOnNlc2FtZQ=="}

@@ -1,8 +1,11 @@
 """What is made of each cluster manager's answers, one look at a time."""
 
+import base64
 import json
 import logging
 import socket
+import ssl
+import subprocess
 import sys
 import time
 from types import SimpleNamespace
@@ -91,6 +94,15 @@ def test_each_line_of_the_log_is_relayed_once_and_whole(manager, said):
     assert relayed(said()) == ["the driver has begun", "one", "two", *long_lines, "last é"]
 
 
+@on("Standalone")
+def test_the_cause_of_a_failure_is_repeated_last(manager, said):
+    job, follower = follow(manager)
+    job.output += b"Caused by: java.io.IOException: disk full\n\tat Job.main\nINFO Shutdown\n"
+    job.end = "failed"
+    assert follower.look()
+    assert said()[-1].endswith("last exception: Caused by: java.io.IOException: disk full")
+
+
 def test_unclear_answers_decide_nothing_and_are_said(manager, said):
     job, follower = follow(manager)
     said()
@@ -167,9 +179,12 @@ def test_a_recovering_master_has_not_forgotten_the_driver(manager):
 
 
 @on("Standalone")
-def test_a_queued_driver_may_be_the_one_that_is_sought(manager):
+def test_a_queued_driver_may_be_the_one_that_is_sought_unless_it_came_much_later(manager):
     submit(manager).overrides = {"driverState": "SUBMITTED"}
-    assert follower_of(manager).status().phase is Phase.UNKNOWN
+    follower = follower_of(manager)
+    assert follower.status().phase is Phase.UNKNOWN
+    follower.application.began = follower.application.submitted_by = time.time() - 3600
+    assert follower.status().phase is Phase.NEVER_ARRIVED
 
 
 @on("Standalone")
@@ -233,3 +248,27 @@ def test_the_token_comes_from_the_kubeconfig(manager, tmp_path, user):
     (tmp_path / "kubeconfig").write_text(json.dumps(config))
     follow(manager)
     assert {token for _, _, token in manager.requests} == {"Bearer sesame"}
+
+
+@on("Kubernetes")
+def test_the_server_is_verified_and_shown_the_client_certificate(manager, tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    request = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=k"
+    files = "-keyout", key, "-out", certificate
+    subprocess.run([*request.split(), "-addext", "subjectAltName=IP:127.0.0.1", *files], check=True)
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=certificate)
+    context.load_cert_chain(certificate, key)
+    context.verify_mode = ssl.CERT_REQUIRED
+    manager.require_tls(context)
+    job = submit(manager)
+    assert "CERTIFICATE_VERIFY_FAILED" in follower_of(manager).status().words
+
+    data = base64.b64encode(certificate.read_bytes()).decode()
+    config = {
+        "current-context": "c",
+        "contexts": [{"name": "c", "context": {"cluster": "k", "user": "u"}}],
+        "clusters": [{"name": "k", "cluster": {"certificate-authority-data": data}}],
+        "users": [{"name": "u", "user": {"client-certificate-data": data, "client-key": key.name}}],
+    }
+    (tmp_path / "kubeconfig").write_text(json.dumps(config))
+    assert follower_of(manager).status().id == job.id

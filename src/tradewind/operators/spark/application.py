@@ -34,6 +34,7 @@ class Application:
     options: dict[str, str]  # for the cluster's client
     id: str | None = None
     was_accepted: bool = False
+    submitted_by: float | None = None  # when a later try found it, so spark-submit was over
     phase: Phase = Phase.UNKNOWN
     words: str = ""
     is_unwanted: bool = False  # so it is killed, and waited for

@@ -53,6 +53,7 @@ class ClusterMode:
             self._submit(None)
             self.see_through(is_own=True)
             return
+        earlier.submitted_by = earlier.submitted_by or time.time()
         record = self._task_record()
         earlier.is_cleared = bool(record and record.tries_before_clear >= earlier.try_number)
         earlier.try_number = self._context["ti"].try_number  # so that each clear counts once

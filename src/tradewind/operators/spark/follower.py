@@ -7,6 +7,7 @@ from dataclasses import asdict
 from tradewind.operators.spark.application import Application, Memory, Phase
 from tradewind.operators.spark.clusters.base import Cluster, Status
 from tradewind.operators.spark.clusters.rest import Unanswered, expecting_documented_replies
+from tradewind.operators.spark.launcher import COMPLAINT
 from tradewind.operators.spark.masking import masked
 
 _SAVE_BOOKMARKS_EVERY = 10.0
@@ -28,7 +29,8 @@ class Follower:
         self._saved, self._saved_at = asdict(application), time.monotonic()
         self._part_lines: dict[str, bytes] = {}
         self._said, self._said_at, self._relayed_at = "", 0.0, 0.0
-        self._log_trouble: str | None = None
+        self._complaint: str | None = None
+        self._is_log_unreadable = False
         self._looks_since_end = 0
         self._is_closed = False
 
@@ -46,6 +48,8 @@ class Follower:
             if is_over:
                 self._flush()
                 log.info("%s %s.", application, application.words)
+                if application.phase is Phase.FAILED and self._complaint:
+                    log.error("The driver's last exception: %s", self._complaint)
             return is_over
         if application.is_unwanted and status.id:
             self._ask_to_kill(status.id)
@@ -120,17 +124,18 @@ class Follower:
                     for line in lines:
                         self._relay(name, line)
         except Unanswered as reason:
-            if not self._log_trouble:
+            if not self._is_log_unreadable:
                 log.warning("The driver's log cannot be read for now: %s", masked(str(reason)))
                 self._relayed_at = time.monotonic()
-            self._log_trouble = str(reason)
+            self._is_log_unreadable = True
             return False
-        self._log_trouble = None
+        self._is_log_unreadable = False
         return True
 
     def _relay(self, name: str, line: bytes) -> None:
         text = line.decode(errors="backslashreplace").rstrip()
         log.info("[%s %s] %s", self.application.id, name, text)
+        self._complaint = text if COMPLAINT.match(text) else self._complaint
         self._relayed_at = time.monotonic()
 
     def _flush(self) -> None:

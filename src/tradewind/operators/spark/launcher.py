@@ -12,11 +12,11 @@ from contextlib import suppress
 from tradewind.operators.spark.masking import CommandSecrets, masked
 from tradewind.sdk.exceptions import AirflowException
 
+COMPLAINT = re.compile(r"^(?:Exception in thread \S+ |Caused by: )?[\w.$]*(?:Error|Exception)\b")
 YARN_ANNOUNCEMENT = re.compile(r"(?:Submitted application|report for) (application_\w+)")
 
 _TIME_TO_STOP = 10.0
 _TIME_FOR_A_CHORE = 30.0
-_COMPLAINT = re.compile(r"^(?:Exception in thread \S+ |Caused by: )?[\w.$]*(?:Error|Exception)\b")
 
 log = logging.getLogger("airflow.task")
 
@@ -47,7 +47,7 @@ def spark_submit(
         for raw in process.stdout:
             on_line(line := raw.decode(errors="backslashreplace").rstrip())
             log.info("%s", line := secrets.hide(line))
-            last, complaint = line or last, line if _COMPLAINT.match(line) else complaint
+            last, complaint = line or last, line if COMPLAINT.match(line) else complaint
         code = process.wait()
     finally:
         _stop(process)

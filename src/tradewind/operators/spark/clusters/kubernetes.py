@@ -14,7 +14,7 @@ from tradewind.operators.spark.site import Site
 _LABEL = "tradewind-tag"
 _POD_NAME = "spark.kubernetes.driver.pod.name"
 _USUAL_CONTAINER = "spark-kubernetes-driver"
-_TO_THE_SECOND = len("2000-01-01T00:00:00")
+_SECOND = re.compile(rb"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d")
 
 
 class Kubernetes(Cluster):
@@ -69,7 +69,7 @@ class Kubernetes(Cluster):
         *lines, rest = self._signed_in().read(f"{self._pods}/{status.id}/log", **query).split(b"\n")
         if rest and status.phase.has_ended:
             lines.append(rest)
-        if seconds := [line[:_TO_THE_SECOND].decode() for line in lines]:
+        if seconds := [found[0].decode() for found in map(_SECOND.match, lines) if found]:
             bookmarks["pod"] = max(seconds), seconds.count(max(seconds))
         yield "driver", b"".join(line.partition(b" ")[2] + b"\n" for line in lines[seen:])
 

@@ -1,5 +1,6 @@
 """Spark's own master: status from its REST port, and logs from the web pages of its workers."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -98,9 +99,12 @@ class Standalone(Cluster):
     def _find(self, application: Application) -> str | None:
         """The master lists drivers without their properties. Each one's log begins with them."""
         overview, doubt = self._overview(), None
+        # Without a last moment, a cluster that always has a queue would leave a doubt for ever.
+        last = math.inf if application.id else application.submitted_by or math.inf
         for driver in (*overview["activedrivers"], *overview["completeddrivers"]):
-            is_older = int(driver["starttime"]) / 1000 < application.began - _CLOCK_SKEW
-            if is_older or driver["state"] == _REPLACED:
+            began = int(driver["starttime"]) / 1000
+            is_timely = application.began - _CLOCK_SKEW <= began <= last + _CLOCK_SKEW
+            if not is_timely or driver["state"] == _REPLACED:
                 continue
             if driver["worker"] == "None":
                 if driver["state"] not in ("KILLED", "ERROR", "FAILED"):
