@@ -48,26 +48,6 @@ def test_a_group_knows_its_place_as_a_task_does():
     assert (inner.upstream_task_ids, inner.downstream_task_ids) == ({"before"}, {"after"})
 
 
-def test_a_task_reads_the_states_of_others(sqlite_home):
-    sqlite_home.write("""
-        @task
-        def look(ti):
-            for choice in {"task_ids": ["look"]}, {"task_group_id": "g"}, {"map_index": 1}:
-                note("states", of=ti.get_task_states("d", run_ids=[ti.run_id], **choice)[ti.run_id])
-
-        with DAG("d"):
-            with TaskGroup("g") as group:
-                task(task_id="m")(lambda n: n).expand(n=[1, 2])
-            group >> look()
-    """)
-    sqlite_home.call("dags", "test", "d")
-    assert [note["of"] for note in sqlite_home.notes()] == [
-        {"look": "running"},
-        {"g.m_0": "success", "g.m_1": "success"},
-        {"g.m_1": "success", "g.m": "success"},
-    ]
-
-
 @pytest.mark.parametrize(
     ("given", "requirement"),
     [

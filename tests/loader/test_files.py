@@ -53,7 +53,7 @@ def test_a_file_is_decoded_as_python_would(bench, source):
         ("from airflow.models import Pool\nPool.get_pools()", 4, "`tradewind pools`"),
         ("from airflow.sdk import TaskGruop", 3, "Did you mean 'TaskGroup'?"),
         ("import airflow.operators.pyton", 3, "Did you mean 'python'?"),
-        ("from airflow.providers.apache.acme.hooks import X", 3, "providers-apache-acme."),
+        ("from airflow.providers.apache.acme.hooks import X", 3, "install apache-acme"),
         ("from airflow.operators.subdag import *\nSubDagOperator(task_id='s')", 4, "TaskGroup"),
     ],
 )

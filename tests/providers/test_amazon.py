@@ -1,3 +1,5 @@
+import json
+
 import boto3
 import pytest
 from moto.server import ThreadedMotoServer
@@ -75,3 +77,15 @@ def test_a_deferred_sqs_sensor_gets_what_is_published(site, s3):
             report(wait.output["messages"])
     """)
     assert [message["Body"] for message in reported] == ["ready"]
+
+
+def test_a_variable_comes_from_secrets_manager(site, s3):
+    address = {"endpoint_url": s3.meta.endpoint_url, "region_name": "us-east-1"}
+    manager = boto3.client("secretsmanager", **address)
+    manager.create_secret(Name="airflow/variables/branch", SecretString="north")
+    site.home.configure(
+        "secrets",
+        backend="airflow.providers.amazon.aws.secrets.secrets_manager.SecretsManagerBackend",
+        backend_kwargs=json.dumps(address),
+    )
+    assert site.succeed('with DAG("d"): report("{{ var.value.branch }}")') == "north"

@@ -24,7 +24,6 @@ from tradewind.sdk import xcoms
 from tradewind.sdk.context import Context, get_current_context
 from tradewind.sdk.exceptions import AirflowException
 from tradewind.sdk.execution.census import Census, own_run_id
-from tradewind.sdk.execution.task_states import get_task_states
 from tradewind.sdk.timezone import convert_to_utc
 from tradewind.sdk.xcoms import RETURN_KEY
 
@@ -278,8 +277,6 @@ class TaskInstance(Census):
             self.state = TaskState.SUCCESS
         else:
             solo.run(self, test_mode=test_mode)
-
-    get_task_states = staticmethod(get_task_states)
 
     def current_state(self, session: object = None) -> TaskState | None:
         stored = self.dag_run.get_task_instance(self.task_id, map_index=self.map_index)
