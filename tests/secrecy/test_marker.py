@@ -63,6 +63,12 @@ with DAG("d"):
     prints(), splits(), raises(), at_the_cut(), labelled.expand(n=[1])
     BashOperator(task_id="bash", bash_command="echo rendered {{ var.value.api_key }}; env",
                  env={"P": "{{ conn.db.password }}"}, append_env=True)
+    @task.external_python(python=sys.executable)
+    def in_a_guest():
+        from airflow.sdk import Connection
+        raise ValueError("guest has " + Connection.get("queue").password)
+
+    in_a_guest()
     Waits(task_id="wait"), Waits(task_id="failed_wait")
 """
 
@@ -105,7 +111,7 @@ def test_no_secret_is_stored_in_clear(home):
 
     assert run.await_end() == "failed"
     assert {name for name, state in run.states.items() if state != "success"} == {
-        "raises", "at_the_cut", "failed_wait"
+        "raises", "at_the_cut", "failed_wait", "in_a_guest"
     }  # fmt: skip
     assert leaks(home) == []
     standalone.close()
@@ -115,6 +121,7 @@ def test_no_secret_is_stored_in_clear(home):
     assert "rendered ***" in run.log("bash") and "SMTP_PASSWORD=***" in run.log("bash")
     assert all(text in run.log("wait") for text in ("given ***", "fetched ***", "resumed *** ***"))
     assert run.tasks["raises"].error == "ValueError: refused ***"
+    assert "guest has ***" in run.log("in_a_guest")
     assert "trigger refused ***" in run.tasks["failed_wait"].error
     assert run.tasks["labelled[0]"].label == "***"
     assert "OSError: ***" in home.call("dags", "list-import-errors").stdout

@@ -2,6 +2,10 @@ import json
 
 import pytest
 
+from tradewind import Connection, Variable, compat
+
+LOCAL_FILES = "airflow.secrets.local_filesystem.LocalFilesystemBackend"
+
 BACKEND = """
 from airflow.secrets import BaseSecretsBackend
 
@@ -79,6 +83,22 @@ def test_a_file_is_imported_again_when_its_connection_reads_differently(home):
         assert home.trigger().await_end() == "success"
 
     assert [note["host"] for note in home.notes("ran")] == ["old", "new"]
+
+
+def test_a_backend_may_be_two_files(tmp_path, monkeypatch):
+    (tmp_path / "c.env").write_text("db=ftp://host")
+    (tmp_path / "v.yaml").write_text("limits: {rows: 5}")
+    files = {
+        "connections_file_path": f"{tmp_path}/c.env",
+        "variables_file_path": f"{tmp_path}/v.yaml",
+    }
+    monkeypatch.setenv("AIRFLOW__SECRETS__BACKEND", "overridden.Class")
+    monkeypatch.setenv("AIRFLOW__WORKERS__SECRETS_BACKEND", LOCAL_FILES)
+    monkeypatch.setenv("AIRFLOW__WORKERS__SECRETS_BACKEND_KWARGS", json.dumps(files))
+    compat.install()
+
+    assert Connection.get("db").host == "host"
+    assert Variable.get("limits", deserialize_json=True) == {"rows": 5}
 
 
 def test_a_connection_is_tested_by_its_providers_hook(home):

@@ -2,8 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from dataclasses import InitVar, asdict, dataclass, field
 from pkgutil import resolve_name
 from typing import Any, ClassVar, Self
@@ -11,7 +10,7 @@ from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 from tradewind.model.errors import did_you_mean
 from tradewind.protocol.requests import GetConnection
-from tradewind.sdk import secret_sources
+from tradewind.sdk import providers, secret_sources
 from tradewind.sdk.exceptions import AirflowException, AirflowNotFoundException
 from tradewind.sdk.logs import LoggingMixin
 from tradewind.sdk.masking import mask_secret, parsed, secrets_in
@@ -196,7 +195,7 @@ class Connection:
 
     def get_hook(self, *, hook_params: Mapping[str, Any] | None = None) -> Any:
         """A hook of the installed provider that knows this `conn_type`."""
-        for kind in declared_by_providers("connection-types"):
+        for kind in providers.declared("connection-types"):
             if kind["connection-type"] == self.conn_type:
                 hook_class = resolve_name(kind["hook-class-name"])
                 return hook_class(
@@ -295,16 +294,6 @@ class BaseHook(LoggingMixin):
 
     def get_conn(self) -> Any:
         raise NotImplementedError(f"{type(self).__name__} must define get_conn(self).")
-
-
-def declared_by_providers(topic: str) -> Iterator[Any]:
-    """What the installed provider packages list under a heading of their description."""
-    from importlib.metadata import entry_points
-
-    for entry in entry_points(group="apache_airflow_provider"):
-        # The standard provider's modules are replaced by ours, which have no such description.
-        with suppress(ModuleNotFoundError):
-            yield from entry.load()().get(topic, ())
 
 
 def secrets_of(connection: Connection) -> list[str]:
