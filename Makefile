@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8080
 BIN := .venv/bin
 
-.PHONY: run test test-providers lint pins
+.PHONY: run test test-providers test-spark lint pins
 
 # Its database and logs go to .home, so an installation in ~/tradewind is left alone.
 run: .venv/installed
@@ -18,6 +18,9 @@ test: .venv/installed
 # In an environment of their own, as the providers bring some 300 packages.
 test-providers: .venv/installed
 	tests/providers/run tests/providers $(PYTEST_ARGS)
+
+test-spark:
+	tests/spark_cluster/run $(PYTEST_ARGS)
 
 lint: .venv/installed
 	$(BIN)/ruff format --check .

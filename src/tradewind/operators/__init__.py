@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from tradewind.operators.python import ShortCircuitOperator as ShortCircuitOperator
     from tradewind.operators.s3 import S3KeySensor as S3KeySensor
     from tradewind.operators.s3 import S3PrefixSensor as S3PrefixSensor
+    from tradewind.operators.spark import SparkSubmitOperator as SparkSubmitOperator
     from tradewind.operators.temporal import DateTimeSensor as DateTimeSensor
     from tradewind.operators.temporal import DateTimeTrigger as DateTimeTrigger
     from tradewind.operators.temporal import DayOfWeekSensor as DayOfWeekSensor
@@ -63,6 +64,7 @@ else:
             "latest_only": "LatestOnlyOperator",
             "python": "BranchPythonOperator PythonOperator PythonSensor ShortCircuitOperator",
             "s3": "S3KeySensor S3PrefixSensor",
+            "spark": "SparkSubmitOperator",
             "temporal": "DateTimeSensor DateTimeTrigger DayOfWeekSensor TimeDeltaSensor "
             "TimeDeltaTrigger TimeSensor WaitSensor",
             "trigger_dagrun": "TriggerDagRunOperator",
