@@ -26,6 +26,7 @@ _NOTHING: dict[type, object] = {
     requests.GetDag: None,
     requests.GetItem: None,
     requests.GetPinnedRules: {},
+    requests.GetConnection: None,
     requests.GetVariable: None,
     requests.GetXComs: [],
 }
