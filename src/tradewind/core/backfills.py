@@ -54,15 +54,15 @@ def on_date(world: World, found: DateFound) -> None:
         return
     backfill = dag.backfills[date.backfill].record
     world.suspect = found.dag_id
-    loaded = found.run or RunLoaded(runs.add(world, _new_run(backfill, date)), [])
-    work = Selection(backfill.scope or None)
-    if isinstance(loaded, str):
-        date.passed_over = f"its run {loaded}"
-    elif isinstance(todo := to_redo(backfill, dag.spec, loaded) if found.run else work, str):
-        date.passed_over = todo
+    if found.run is None:
+        fresh = RunLoaded(runs.add(world, _new_run(backfill, date)), [])
+        date.run = _run(world, backfill, fresh, Selection(backfill.scope or None))
+    elif isinstance(found.run, str):
+        date.passed_over = f"its run {found.run}"
+    elif isinstance(work := to_redo(backfill, dag.spec, found.run), str):
+        date.passed_over = work
     else:
-        date.run = loaded.record.id
-        _run(world, backfill, loaded, todo)
+        date.run = _run(world, backfill, found.run, work)
     backfill.taken += 1
     world.changes.backfills[backfill.id] = backfill
     world.changes.backfill_dates.append(date)
@@ -101,7 +101,7 @@ def _new_run(backfill: BackfillRecord, date: BackfillDate) -> RunRecord:
     )
 
 
-def _run(world: World, backfill: BackfillRecord, loaded: RunLoaded, work: Selection) -> None:
+def _run(world: World, backfill: BackfillRecord, loaded: RunLoaded, work: Selection) -> int:
     run, records = loaded.record, repairs.bring_up_to_date(world, loaded)
     run.backfill, run.scope, run.conf = backfill.id, backfill.scope, backfill.conf or run.conf
     if backfill.marks_success:
@@ -109,6 +109,7 @@ def _run(world: World, backfill: BackfillRecord, loaded: RunLoaded, work: Select
     elif loaded.tasks:
         repairs.clear(world, work.among(records))
     repairs.resume(world, run, records)
+    return run.id
 
 
 def _has_dates_left(record: BackfillRecord) -> bool:

@@ -59,6 +59,11 @@ def as_record(row: sa.Row[Any], kind: type[T]) -> T:
     return msgspec.convert(dict(zip(map(str, row._fields), row, strict=True)), kind)
 
 
+def as_records(rows: sa.Result[Any], kind: type[T]) -> list[T]:
+    names = list(map(str, rows.keys()))
+    return [msgspec.convert(dict(zip(names, row, strict=True)), kind) for row in rows.all()]
+
+
 Id = sa.BigInteger().with_variant(Integer, "sqlite")  # SQLite numbers rows only under INTEGER
 Name = String(MAX_ID_LENGTH)
 Word = String(32)
