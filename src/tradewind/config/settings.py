@@ -416,6 +416,38 @@ PENDING_TIMEOUT = Setting(
     "How long a pod may take to begin its task; 0 for ever.",
     formerly=(("kubernetes", "worker_pods_pending_timeout"), ("scheduler", "task_queued_timeout")))
 
+# Metrics
+METRICS_TOKEN = Setting(
+    "metrics", "token", str, "",
+    "The bearer token that `/metrics` asks for. Unset, it is open.",
+    secret=True)
+METRICS_ON = Setting(
+    "metrics", "prometheus_on", boolean, "True",
+    "Whether the services keep metrics, and serve them at `/metrics`.")
+STATSD_ON = Setting(
+    "metrics", "statsd_on", boolean, "False",
+    "Whether metrics are sent to StatsD, under Airflow's names.",
+    formerly=(("scheduler", "statsd_on"),))
+STATSD_HOST = Setting(
+    "metrics", "statsd_host", str, "localhost",
+    "The StatsD server.",
+    formerly=(("scheduler", "statsd_host"),))
+STATSD_PORT = Setting(
+    "metrics", "statsd_port", whole(1), "8125",
+    "Its UDP port.",
+    formerly=(("scheduler", "statsd_port"),))
+STATSD_PREFIX = Setting(
+    "metrics", "statsd_prefix", str, "airflow",
+    "What each name that is sent there begins with.",
+    formerly=(("scheduler", "statsd_prefix"),))
+METRICS_ALLOWED = Setting(
+    "metrics", "metrics_allow_list", words, "",
+    "Regular expressions, with commas. If there are any, only names that match go to StatsD.",
+    formerly=(("metrics", "statsd_allow_list"), ("scheduler", "statsd_allow_list")))
+METRICS_BLOCKED = Setting(
+    "metrics", "metrics_block_list", words, "",
+    "The same, for names that do not go there.")
+
 # Stuck tasks
 CONNECT_TIMEOUT = Setting(
     "network", "connect_timeout", seconds, "5",

@@ -1,0 +1,1 @@
+"""Metrics and spans, for the collectors that a user runs."""
