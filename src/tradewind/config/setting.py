@@ -151,6 +151,19 @@ def pattern(text: str) -> re.Pattern[str]:
         raise ValueError("a regular expression") from None
 
 
+def patterns(text: str) -> tuple[re.Pattern[str], ...]:
+    try:
+        return tuple(re.compile(p.strip(), re.IGNORECASE) for p in text.split(",") if p.strip())
+    except re.error:
+        raise ValueError("regular expressions, with commas between them") from None
+
+
+def port(text: str) -> int:
+    if not (text.isdecimal() and 0 < int(text) < 2**16):
+        raise ValueError("a port, from 1 to 65535")
+    return int(text)
+
+
 def web_address(text: str) -> str:
     if text and not re.fullmatch(
         r"https?://([^\s/?#]*@)?(\[[\w:.%]+\]|[^\s/?#:@]+)(:\d{1,5})?([/?#]\S*)?",

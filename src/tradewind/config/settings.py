@@ -14,6 +14,8 @@ from tradewind.config.setting import (
     json_object,
     one_of,
     pattern,
+    patterns,
+    port,
     seconds,
     web_address,
     whole,
@@ -424,6 +426,9 @@ METRICS_TOKEN = Setting(
 METRICS_ON = Setting(
     "metrics", "prometheus_on", boolean, "True",
     "Whether the services keep metrics, and serve them at `/metrics`.")
+MOST_DAG_LABELS = Setting(
+    "metrics", "max_dag_labels", whole(0), "500",
+    "How many DAGs get series of their own there. The rest are counted together.")
 STATSD_ON = Setting(
     "metrics", "statsd_on", boolean, "False",
     "Whether metrics are sent to StatsD, under Airflow's names.",
@@ -433,7 +438,7 @@ STATSD_HOST = Setting(
     "The StatsD server.",
     formerly=(("scheduler", "statsd_host"),))
 STATSD_PORT = Setting(
-    "metrics", "statsd_port", whole(1), "8125",
+    "metrics", "statsd_port", port, "8125",
     "Its UDP port.",
     formerly=(("scheduler", "statsd_port"),))
 STATSD_PREFIX = Setting(
@@ -441,12 +446,35 @@ STATSD_PREFIX = Setting(
     "What each name that is sent there begins with.",
     formerly=(("scheduler", "statsd_prefix"),))
 METRICS_ALLOWED = Setting(
-    "metrics", "metrics_allow_list", words, "",
+    "metrics", "metrics_allow_list", patterns, "",
     "Regular expressions, with commas. If there are any, only names that match go to StatsD.",
     formerly=(("metrics", "statsd_allow_list"), ("scheduler", "statsd_allow_list")))
 METRICS_BLOCKED = Setting(
-    "metrics", "metrics_block_list", words, "",
+    "metrics", "metrics_block_list", patterns, "",
     "The same, for names that do not go there.")
+
+# Traces
+TRACES_ON = Setting(
+    "traces", "otel_on", boolean, "False",
+    "Whether each run is sent to OpenTelemetry as a trace. It needs the `otel` extra.")
+TRACES_HOST = Setting(
+    "traces", "otel_host", str, "localhost",
+    "The collector, unless `OTEL_EXPORTER_OTLP_ENDPOINT` names one.")
+TRACES_PORT = Setting(
+    "traces", "otel_port", port, "8889",
+    "Its port for OTLP.")
+TRACES_USE_TLS = Setting(
+    "traces", "otel_ssl_active", boolean, "False",
+    "Whether that port takes HTTPS.")
+TRACES_SERVICE = Setting(
+    "traces", "otel_service", str, "tradewind",
+    "The spans' `service.name`, unless an `OTEL_` variable gives one.")
+TRACES_OF_BATCHES = Setting(
+    "traces", "otel_debug_traces_on", boolean, "False",
+    "Whether each of the scheduler's batches is a trace too.")
+TRACES_FLUSH_TIME = Setting(
+    "traces", "task_runner_flush_timeout_milliseconds", whole(0), "1000",
+    "How long a task that has made spans of its own may wait, at its end, to send them.")
 
 # Stuck tasks
 CONNECT_TIMEOUT = Setting(
