@@ -14,6 +14,7 @@ PUBLIC = {
     "GET /livez",
     "GET /readyz",
     "GET /health",
+    "GET /metrics",
     "GET /api/v2/monitor/health",
     "GET /api/v2/version",
     "GET /api/v1/health",

@@ -30,6 +30,7 @@ def application(site: Site, pages: Sequence[Routes] = ()) -> FastAPI:
     described = cache(lambda: document.describe(app, routes))
     for route in routes:
         mount(app, route)
-    for route in (route for group in (execution.routes, *pages) for route in group.declared):
+    undescribed = execution.routes, probes.for_scrapers, *pages
+    for route in (route for group in undescribed for route in group.declared):
         mount(app, route, is_described=False)
     return app

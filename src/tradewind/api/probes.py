@@ -6,7 +6,7 @@ from http import HTTPStatus
 
 import httpx
 import msgspec
-from fastapi import HTTPException, Response
+from fastapi import HTTPException, Request, Response
 
 from tradewind.api.replies import Reply, as_json
 from tradewind.api.routing import Open, Routes
@@ -16,8 +16,10 @@ from tradewind.operations.services import is_up
 
 _TIME_TO_ANSWER = 25
 _AT_ONCE = 4  # each costs the watchdog a fork
+_SILENT = "This server's watchdog does not answer. Restart the command that runs it."
 
 routes = Routes("", "Probes")
+for_scrapers = Routes("", "Metrics")
 
 
 class ServiceStatus(Reply):
@@ -66,13 +68,25 @@ async def get_verdict(site: Here) -> WholeVerdict | Response:
     return _with_status(WholeVerdict(**both))
 
 
+@for_scrapers.get("/metrics", Open.TO_ALL)
+async def get_metrics(site: Here, request: Request) -> Response:
+    """The watchdog has the numbers of all this command's processes, and checks the token."""
+    given = [(name, value) for name, value in request.headers.raw if name == b"authorization"]
+    try:
+        answer = await _client().get(f"{site.probes_url}/metrics", headers=given)
+    except httpx.HTTPError:
+        raise HTTPException(HTTPStatus.SERVICE_UNAVAILABLE, _SILENT) from None
+    passed_on = ("content-type", "www-authenticate")
+    headers = {name: answer.headers[name] for name in passed_on if name in answer.headers}
+    return Response(answer.content, answer.status_code, headers)
+
+
 async def ask(site: Site, path: str) -> Health:
     try:
         answer = await _client().get(site.probes_url + path)
         return msgspec.json.decode(answer.content, type=Health)
     except (httpx.HTTPError, msgspec.DecodeError):
-        silent = "This server's watchdog does not answer. Restart the command that runs it."
-        raise HTTPException(HTTPStatus.SERVICE_UNAVAILABLE, silent) from None
+        raise HTTPException(HTTPStatus.SERVICE_UNAVAILABLE, _SILENT) from None
 
 
 def parts_of(health: Health) -> Parts:

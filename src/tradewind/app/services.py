@@ -15,7 +15,7 @@ from pathlib import Path
 
 from setproctitle import setproctitle
 
-from tradewind.app import api_server
+from tradewind.app import api_server, observing
 from tradewind.app.loops import run_loop
 from tradewind.bundles.folders import Folders
 from tradewind.config import settings
@@ -32,6 +32,7 @@ from tradewind.processes.locks import file_lock
 from tradewind.scheduler.audit import Audit
 from tradewind.scheduler.canary import Canary, QueueCanaries
 from tradewind.scheduler.chores import Chores
+from tradewind.scheduler.observers.observation import Observers
 from tradewind.scheduler.overseer import Overseer
 from tradewind.scheduler.service import Scheduler
 from tradewind.scheduler.shards import MainShard
@@ -76,6 +77,7 @@ def run_scheduler(database: Database, herald: Herald) -> None:
     def after_commit(batch: Batch) -> None:
         if batch.has_loaded:
             herald.has_news()
+        observe(batch)
         chores(batch)
 
     bell, chores, storage = Bell(), Chores(database), Storage(database, MainShard())
@@ -88,7 +90,9 @@ def run_scheduler(database: Database, herald: Herald) -> None:
     scheduler = Scheduler(storage, executors, after_commit, lead, conduct, bell)
     herald.details = details
     signal.signal(signal.SIGTERM, lambda *_: scheduler.stop())
-    scheduler.run()
+    with observing.observers(herald) as observers:
+        observe = Observers(database, scheduler.leadership.take_census, observers)
+        scheduler.run()
 
 
 def run_parser(database: Database, herald: Herald) -> None:

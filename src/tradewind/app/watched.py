@@ -23,6 +23,7 @@ from tradewind.watchdog import ports
 from tradewind.watchdog.couriers import Couriers
 from tradewind.watchdog.keeper import Keeper
 from tradewind.watchdog.probes import Probes
+from tradewind.watchdog.scrapes import Scrapes
 from tradewind.watchdog.watch import watch
 
 _USUAL_PORTS = {"dag-processor": 8975, "triggerer": 8976, roster.NAME: 8793}
@@ -135,7 +136,8 @@ def _probes(
     keepers: Sequence[Keeper], listener: socket.socket, readiness: _Judge, whole: _Judge
 ) -> Probes:
     judges = {"/livez": health.liveness, "/readyz": readiness, "/health": whole, "/": whole}
-    return Probes(listener, {path: partial(_assess, keepers, j) for path, j in judges.items()})
+    checks = {path: partial(_assess, keepers, judge) for path, judge in judges.items()}
+    return Probes(listener, checks, Scrapes(keepers))
 
 
 def _assess(keepers: Sequence[Keeper], judge: _Judge) -> tuple[bool, object]:

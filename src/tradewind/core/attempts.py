@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from tradewind.core import assets, callbacks, slots, tasks, watches
+from tradewind.core import assets, callbacks, milestones, slots, tasks, watches
 from tradewind.core.limits import Needs
 from tradewind.core.retries import retry_delay
 from tradewind.core.world import Task, World
@@ -49,12 +49,19 @@ def on_started(world: World, event: AttemptStarted) -> None:
     if task and task.record.state is TaskState.QUEUED:
         task.record.start_date = task.record.start_date or event.at
         tasks.set_state(world, task, TaskState.RUNNING)
+        milestones.attempt_began(world, task, event)
 
 
 def on_ended(world: World, event: AttemptEnded) -> None:
     if not (task := world.attempts.get(event.attempt)):
         return
     world.suspect = task.record.run
+    closed = milestones.closing(task, event)
+    _close(world, task, event)
+    milestones.attempt_closed(world, task, closed)
+
+
+def _close(world: World, task: Task, event: AttemptEnded) -> None:
     record, report = task.record, event.report
     release(world, task, event.attempt)
     record.attempt = None

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from tradewind.model.alerts import Alert
 from tradewind.model.assets import AssetEventRecord, AssetKey
 from tradewind.model.backfills import BackfillDate, BackfillRecord
+from tradewind.model.milestones import Milestone
 from tradewind.model.records import AttemptRecord, DagRecord, Pool, RunRecord, TaskKey, TaskRecord
 from tradewind.model.slas import SlaRecord, Watch
 from tradewind.model.spec import DagSpec
@@ -37,6 +38,7 @@ class Changes:
     takers: dict[str, tuple[int, set[AssetKey]]] = field(default_factory=dict)
     replies: dict[str, str | None] = field(default_factory=dict)  # by key: a refusal, or None
     notices: list[str] = field(default_factory=list)  # for the scheduler's log
+    milestones: list[Milestone] = field(default_factory=list)  # for metrics and traces
 
     def update_run(self, record: RunRecord) -> None:
         if record.id not in self.new_runs:

@@ -111,6 +111,10 @@ class ReadyQueue(Generic[T]):
             if entry.woken_by:
                 self._wake(entry.woken_by)
 
+    def lanes(self) -> Iterator[tuple[Needs, int]]:
+        """Each with the number of items that wait in it."""
+        return ((needs, lane.size) for needs, lane in self._lanes.items())
+
     def is_awaited(self, limit: Limit) -> bool:
         return any(self._is_current(entry) for heap in limit.parked.values() for entry in heap)
 

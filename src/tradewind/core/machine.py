@@ -8,6 +8,7 @@ from tradewind.core import (
     assets,
     attempts,
     backfills,
+    census,
     commands,
     dags,
     expected_runs,
@@ -87,6 +88,9 @@ class Core:
 
     def occupancy(self) -> slots.Occupancy:
         return slots.occupancy(self._world)
+
+    def take_census(self) -> census.Census:
+        return census.take(self._world)
 
     def begin(self, now: datetime) -> None:
         self._world.now, self._world.suspect = now, None

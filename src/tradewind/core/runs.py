@@ -4,7 +4,18 @@ from datetime import timedelta
 
 from msgspec.structs import replace
 
-from tradewind.core import admission, assets, callbacks, dags, loading, past, pins, tasks, watches
+from tradewind.core import (
+    admission,
+    assets,
+    callbacks,
+    dags,
+    loading,
+    milestones,
+    past,
+    pins,
+    tasks,
+    watches,
+)
 from tradewind.core.questions import ClashFound, RunLoaded
 from tradewind.core.world import Dag, Run, World
 from tradewind.model.records import RunRecord
@@ -101,6 +112,7 @@ def _begin(world: World, run: Run) -> None:
     world.suspect = run.record.id
     run.record.state, run.record.start_date = RunState.RUNNING, world.now
     world.changes.update_run(run.record)
+    milestones.run_began(world, run)
     world.tasks_to_examine.extend(run.tasks())
     world.runs_to_examine[run] = None
     _await_next_moment(world, run)
@@ -168,6 +180,7 @@ def _end(world: World, run: Run, state: RunState, reason: str) -> None:
     if state is RunState.SUCCESS:
         record.start_date = record.start_date or record.queued_at
     world.changes.update_run(record)
+    milestones.run_ended(world, run)
     callbacks.of_run(world, run)
     watches.on_ended(world, run)
     loading.unload(world, run)

@@ -2,7 +2,7 @@
 
 from enum import Enum, auto
 
-from tradewind.core import callbacks, mapping, past, slots
+from tradewind.core import callbacks, mapping, milestones, past, slots
 from tradewind.core.questions import LoadRun, Revoke
 from tradewind.core.trigger_rules import Verdict, judge
 from tradewind.core.world import Run, Stage, Task, World
@@ -74,6 +74,7 @@ def begin_try(world: World, task: Task) -> None:
     if task.spec.is_empty:
         finish(world, task, TaskState.SUCCESS)
     else:
+        milestones.try_scheduled(world, task)
         schedule(world, task)
 
 
@@ -163,6 +164,7 @@ def finish(world: World, task: Task, state: TaskState) -> None:
     record.is_forced = False
     record.end_date = record.end_date or world.now
     record.start_date = record.start_date or record.end_date
+    milestones.task_finished(world, task, state)
 
     del stage.live[record.map_index]
     stage.finished[record.map_index] = state

@@ -5,6 +5,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from tradewind.model.routing import Route
+
 
 class Stage(StrEnum):
     """The way that every task takes, in order. A canary stops at the first that it cannot reach."""
@@ -15,6 +17,14 @@ class Stage(StrEnum):
     FORKED = "forked"
     RUN = "run"
     REPORTED = "reported"
+
+
+class Flight(Struct, frozen=True):
+    """What has become of one canary."""
+
+    route: Route
+    seconds: float
+    stopped_at: Stage | None
 
 
 class Incident(Struct, frozen=True, kw_only=True):

@@ -1,6 +1,7 @@
 """Bringing what is stored of a file in line with what is on disk."""
 
 import asyncio
+import time
 from collections.abc import Callable, Collection
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -31,6 +32,7 @@ class Reading(NamedTuple):
     path: str
     source: bytes
     parsed: Parsed
+    seconds: float = 0  # that the import took
 
 
 class Reader:
@@ -45,7 +47,9 @@ class Reader:
             except OSError as error:
                 problem = ImportProblem(f"It cannot be read: {error.strerror}.")
                 return Reading(path, b"", Parsed(problems=[problem]))
-            return Reading(path, source, await self._importer.parse(Path(path), source))
+            began = time.monotonic()
+            parsed = await self._importer.parse(Path(path), source)
+            return Reading(path, source, parsed, time.monotonic() - began)
 
     def close(self) -> None:
         self._importer.close()

@@ -11,6 +11,7 @@ from tradewind.config import settings
 from tradewind.model.spec import ImportProblem
 from tradewind.parser.catalogue import LEASE, Reader, Reading, note_missing, record
 from tradewind.parser.inventory import Copy, Inventory
+from tradewind.parser.meter import Meter
 from tradewind.parser.tracking import Tracker, forget_undeclared
 from tradewind.parser.watcher import Watcher
 from tradewind.processes import progress, stamps
@@ -34,6 +35,7 @@ class _File:
     due: float = 0.0
     inputs: dict[str, stamps.Stamp] = field(default_factory=dict)
     problems: list[ImportProblem] = field(default_factory=list)
+    parse_time: float = 0.0
 
 
 class Parser:
@@ -54,6 +56,7 @@ class Parser:
         self._routine = Pacer(max(settings.PARSING_PROCESSES.get() // 2, 1))
         self._recording = asyncio.Lock()
         self._warned: set[str] = set()
+        self._meter = Meter()
 
     async def serve(self) -> None:
         """Runs until it is cancelled."""
@@ -77,6 +80,7 @@ class Parser:
             self._reader.close()
             if self._lease:
                 leases.release(self._database, self._lease)
+            self._meter.close()
 
     @property
     def is_leading(self) -> bool:
@@ -103,6 +107,8 @@ class Parser:
         for path, file in self._files.items():
             if not file.parsing and file.due <= time.monotonic():
                 self._start(path, file, is_routine=True)
+        files = self._files.values()
+        self._meter.leading([f.parse_time for f in files], sum(bool(f.problems) for f in files))
 
     async def _start_tracking(self) -> None:
         await asyncio.to_thread(forget_undeclared, self._database)
@@ -148,6 +154,8 @@ class Parser:
         try:
             async with self._routine.turn() if is_routine else nullcontext():
                 reading = await self._reader.read(file.copy.path)
+            file.parse_time = reading.seconds
+            self._meter.parsed(path, reading.seconds)
             if recorded := await asyncio.shield(self._record(reading)):
                 inputs = reading.parsed.inputs
                 file.inputs = inputs.files

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection
 
 from tradewind.config import settings
-from tradewind.model.health import Stage
+from tradewind.model.health import Flight, Stage
 from tradewind.model.records import AttemptRecord
 from tradewind.model.report import Report
 from tradewind.model.routing import ExecutorKind, Route
@@ -43,10 +43,10 @@ class Canary:
         if turn.batch.has_loaded:
             self._discard_earlier(connection)
         elif self._attempt and (report := turn.reports.get(self._attempt)):
-            self._conclude(connection, _stopping_place(report), report.error)
+            self._conclude(turn, _stopping_place(report), report.error)
         elif self._attempt and age > self._patience:
             sighting = canaries.sightings(connection)[self._route]
-            self._conclude(connection, sighting.bound_for or Stage.COMMITTED, None)
+            self._conclude(turn, sighting.bound_for or Stage.COMMITTED, None)
         if turn.batch.has_loaded or (has_room and not self._attempt and age >= self._interval):
             self._offer(turn)
 
@@ -65,8 +65,10 @@ class Canary:
         canaries.offer(turn.transaction.connection, self._route, record)
         turn.batch.canaries.append(record)
 
-    def _conclude(self, connection: Connection, stage: Stage | None, error: str | None) -> None:
+    def _conclude(self, turn: Turn, stage: Stage | None, error: str | None) -> None:
         assert self._attempt
+        connection = turn.transaction.connection
+        turn.batch.flights.append(Flight(self._route, time.monotonic() - self._offered_at, stage))
         canaries.discard(connection, self._attempt)
         if stage:
             canaries.note_stopped(connection, self._route, stage, error)

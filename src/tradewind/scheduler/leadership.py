@@ -4,6 +4,7 @@ import logging
 from datetime import datetime
 
 from tradewind.config.sources import ConfigError
+from tradewind.core.census import Census
 from tradewind.scheduler import quarantine
 from tradewind.scheduler.storage import Storage
 from tradewind.scheduler.term import Batch, Conduct, Confused, Term
@@ -31,6 +32,11 @@ class Leadership:
 
     def next_timer(self) -> datetime | None:
         return self._term.next_timer() if self._term else None
+
+    def take_census(self) -> Census:
+        """Of what the last batch has committed."""
+        assert self._term
+        return self._term.take_census()
 
     def step(self) -> Batch | None:
         """Run one batch. If that gives None, or raises, the term is over."""

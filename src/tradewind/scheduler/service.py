@@ -84,6 +84,7 @@ class Scheduler:
             return 0
         self.occupancy = batch.occupancy
         self._executor.deliver(batch.offered(), batch.stopping)
+        batch.stopwatch.stop()
         self._after_commit(batch)
         return 0 if batch.is_full else self._time_to_sleep()
 

@@ -10,11 +10,13 @@ from typing import NamedTuple
 import sqlalchemy as sa
 from msgspec.structs import replace
 
+from tradewind.core.census import Census
 from tradewind.core.changes import Changes
 from tradewind.core.machine import Core
 from tradewind.core.questions import Answer, LoadRun, Question, Revoke
 from tradewind.core.slots import Occupancy
 from tradewind.model.events import AttemptEnded, AttemptStarted, Command, DagChanged
+from tradewind.model.health import Flight
 from tradewind.model.records import AttemptRecord
 from tradewind.model.report import Report
 from tradewind.model.spec import DagSpec
@@ -24,6 +26,7 @@ from tradewind.processes import progress
 from tradewind.scheduler.storage import Storage, Transaction
 from tradewind.store import inbox, leases
 from tradewind.store.database import Unavailable
+from tradewind.telemetry.stopwatch import Step, Stopwatch
 
 LOOP = "scheduling"
 
@@ -39,7 +42,10 @@ class Batch:
     is_full: bool = False
     has_loaded: bool = False
     canaries: list[AttemptRecord] = field(default_factory=list)
+    flights: list[Flight] = field(default_factory=list)  # of the canaries that it has concluded
     occupancy: Occupancy | None = None
+    messages: int = 0
+    stopwatch: Stopwatch = field(default_factory=Stopwatch)
 
     def offered(self) -> list[AttemptRecord]:
         opened = (attempt for changes in self.changes for attempt in changes.attempts)
@@ -95,6 +101,10 @@ class Term:
     def next_timer(self) -> datetime | None:
         return self._core.next_timer() if self._core else None
 
+    def take_census(self) -> Census:
+        assert self._core
+        return self._core.take_census()
+
     def suspects(self) -> Suspects:
         """After a failure, what was being worked on."""
         dag_id, run = self._core.suspects() if self._core else (None, None)
@@ -113,11 +123,14 @@ class Term:
         """One transaction. The first loads the shard; each obeys messages and timers."""
         self._batch = Batch(has_loaded=self._core is None)
         self._reports, self._news_times = {}, []
+        stopwatch = self._batch.stopwatch
         with self.transaction() as transaction:
             letters = transaction.letters(self._conduct.letters_at_once)
+            self._batch.messages = len(letters)
             self._batch.is_full = len(letters) == self._conduct.letters_at_once
             now = self._storage.now()
             core = self._core or self._load(transaction, now)
+            stopwatch.switch(Step.DECIDE)
             core.begin(now)
             for letter in letters:
                 core.begin(now)  # so that the run of the last letter is not blamed for this one
@@ -134,11 +147,15 @@ class Term:
                 self._settle(transaction, core)
                 core.resize_queues(self._conduct.queue_capacities())
                 core.dispatch()
+            stopwatch.switch(Step.COMMIT)
             self._write(transaction, core)
             transaction.delete(letters)
+            stopwatch.switch(Step.UPKEEP)
             core.begin(now)  # so that no run is blamed for what follows
             for duty in self._conduct.duties:
                 duty(Turn(transaction, now, core, self.ids, self._batch, self._reports))
+            stopwatch.switch(Step.COMMIT)
+        stopwatch.switch(Step.DISPATCH)
         self._batch.occupancy = core.occupancy()
         return self._batch
 
@@ -159,7 +176,8 @@ class Term:
 
     def _load_dag(self, transaction: Transaction, core: Core, dag_id: str) -> None:
         try:
-            loaded = transaction.dag(dag_id)
+            with self._timing(Step.READ):
+                loaded = transaction.dag(dag_id)
             spec, why = self._conduct.set_aside.get(dag_id, (None, None))
             core.handle(replace(loaded, set_aside=why if spec == loaded.spec else None))
         except (sa.exc.DBAPIError, Unavailable):
@@ -185,7 +203,8 @@ class Term:
 
     def _was_obeyed(self, transaction: Transaction, core: Core, command: Command) -> bool:
         self._write(transaction, core)
-        return transaction.has_reply(command.key)
+        with self._timing(Step.READ):
+            return transaction.has_reply(command.key)
 
     def _settle(self, transaction: Transaction, core: Core) -> None:
         advance = core.advance if self._conduct.schedules else core.next_question
@@ -205,13 +224,22 @@ class Term:
 
     def _ask(self, transaction: Transaction, question: Question) -> Answer | None:
         run = question.run if isinstance(question, LoadRun) else None
-        with self._suspecting(Suspects(self._suspects.letter, run)):
+        with self._suspecting(Suspects(self._suspects.letter, run)), self._timing(Step.READ):
             return transaction.answer(question, self._storage.now())
 
     def _write(self, transaction: Transaction, core: Core) -> None:
         changes = core.take_changes()
-        transaction.write(changes)
+        with self._timing(Step.COMMIT):
+            transaction.write(changes)
         self._batch.changes.append(changes)
+
+    @contextmanager
+    def _timing(self, step: Step) -> Iterator[None]:
+        before = self._batch.stopwatch.switch(step)
+        try:
+            yield
+        finally:
+            self._batch.stopwatch.switch(before)
 
     @contextmanager
     def _suspecting(self, suspects: Suspects) -> Iterator[None]:

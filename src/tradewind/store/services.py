@@ -7,6 +7,7 @@ import msgspec
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
+from tradewind.model.effort import Effort
 from tradewind.processes.identity import Identity
 from tradewind.store import frozen
 from tradewind.store.clock import clock
@@ -27,6 +28,7 @@ class Description(msgspec.Struct, kw_only=True):
     folder: str | None = None
     write_error: str | None = None  # while the database takes its beat, but not all of its work
     details: dict[str, Any] = {}
+    effort: Effort | None = None  # of a scheduler that has led
 
 
 class Entry(NamedTuple):

@@ -13,6 +13,7 @@ from tradewind.watchdog.lifeline import ASK_FOR_STACKS, DUMP_SIGNAL, Vitals
 
 _TIME_TO_BEGIN_DUMP, _TIME_TO_END_DUMP = 1.0, 0.1
 _MOST_AT_ONCE = 2**16
+_ROOM_FOR_SIGNS = 2**18  # a busy second's metrics, which macOS's usual 8 KB would hold up
 
 
 class Child:
@@ -21,6 +22,7 @@ class Child:
             self._lifeline, its_lifeline = socket.socketpair()
             ours.enter_context(self._lifeline)
             theirs.enter_context(its_lifeline)
+            its_lifeline.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _ROOM_FOR_SIGNS)
             # Not a socket: a stack is written a word at a time, which would soon fill one.
             self._stacks, its_stacks = os.pipe()
             ours.callback(os.close, self._stacks)
@@ -42,7 +44,7 @@ class Child:
             os.kill(self.pid, number)
 
     def take_vitals(self) -> None:
-        self.vitals.take(_read(self._lifeline.fileno()))
+        self.vitals.take(_read(self._lifeline.fileno(), _ROOM_FOR_SIGNS))
 
     def ask_for_stacks(self) -> str:
         """Also wakes a process that a signal has stopped, as it could not write them otherwise."""
@@ -71,7 +73,7 @@ class Child:
         self._ends.close()
 
 
-def _read(end: int) -> bytes:
+def _read(end: int, most: int = _MOST_AT_ONCE) -> bytes:
     with suppress(OSError):
-        return os.read(end, _MOST_AT_ONCE)
+        return os.read(end, most)
     return b""

@@ -15,6 +15,7 @@ import sqlalchemy as sa
 
 from tradewind.config import settings
 from tradewind.model.alerts import Channel
+from tradewind.model.effort import Effort
 from tradewind.processes.identity import Identity
 from tradewind.store import alerts, services
 from tradewind.store import incidents as stored_incidents
@@ -33,6 +34,7 @@ class Herald:
         self.beats = 0
         self.calls: dict[str, int] = {}  # for couriers, which the watchdog starts
         self.details: Callable[[], Mapping[str, object]] = dict
+        self.effort: Callable[[], Effort | None] = lambda: None
         self._id = duty.id
         self._description = services.Description(
             name=duty.name,
@@ -89,6 +91,7 @@ class Herald:
     def _beat(self) -> None:
         began, own, pending = time.monotonic(), self._description, incidents.pending()
         own.details, own.write_error = dict(self.details()), self._database.recent_write_error()
+        own.effort = self.effort()
         with self._database.write() as connection:
             services.beat(connection, self._id, own)
             entries = services.listed(connection)

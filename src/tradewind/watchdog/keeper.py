@@ -10,6 +10,7 @@ from typing import NamedTuple
 from tradewind.config import settings
 from tradewind.processes.exits import describe_exit
 from tradewind.processes.identity import Identity
+from tradewind.telemetry.totals import Totals
 from tradewind.watchdog import incidents
 from tradewind.watchdog.child import Child
 
@@ -46,6 +47,7 @@ class Keeper:
         Its `listener` stays open between its lives, so that clients wait and are not refused.
         """
         self.duty = Duty(name, uuid.uuid4().hex, 0)
+        self.totals = Totals()
         self._service, self._holds_work, self._listener = service, holds_work, listener
         self._timeout = settings.STALL_TIMEOUT.get()
         # A loop may wait this long for a lock, though the database takes the service's beats.
@@ -94,7 +96,7 @@ class Keeper:
         """To be called every `lifeline.TICK`."""
         if not (child := self._child):
             return
-        child.take_vitals()
+        self._listen_to(child)
         loop, stalled_for = child.vitals.worst()
         if time.monotonic() - self._started_at > _PATIENCE_RESETS_AFTER:
             self._doublings = 0
@@ -131,6 +133,10 @@ class Keeper:
                 return
             time.sleep(_POLL)
 
+    def _listen_to(self, child: Child) -> None:
+        child.take_vitals()
+        self.totals.tick(child.vitals.updates)
+
     def _restart(self, what: str, stacks: str, is_incident: bool = True) -> None:
         now = time.monotonic()
         was_steady = now - self._started_at > _STEADY_AFTER
@@ -143,6 +149,8 @@ class Keeper:
         else:
             log.warning("The %s %s", self.duty.name, what)
         if self._child:
+            self._listen_to(self._child)  # for the last that it counted
+            self.totals.drop_gauges()
             self._child.close()
             self._dying.append(self._child)
             self._child = None

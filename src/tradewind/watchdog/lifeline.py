@@ -12,6 +12,8 @@ import msgspec
 
 from tradewind.processes import progress
 from tradewind.store.services import BEAT_INTERVAL
+from tradewind.telemetry import recording
+from tradewind.telemetry.series import Update
 from tradewind.watchdog import forks
 
 TICK = 1.0
@@ -29,6 +31,7 @@ class Signs(msgspec.Struct, frozen=True):
     beats: int  # that the database has taken
     calls: dict[str, int] = {}  # by channel: the last beat at which alerts were due
     trouble: str | None = None  # that keeps it from working, and that a restart would not cure
+    metrics: Update = Update()
 
 
 def hold(
@@ -45,8 +48,8 @@ def hold(
         with suppress(OSError):
             while True:
                 if not select.select([0], [], [], TICK)[0]:
-                    signs = Signs(progress.turns(), beats(), calls(), trouble())
-                    os.write(0, msgspec.json.encode(signs) + b"\n")
+                    signs = Signs(progress.turns(), beats(), calls(), trouble(), recording.take())
+                    _send(msgspec.json.encode(signs) + b"\n")
                 elif os.read(0, len(ASK_FOR_STACKS)):
                     faulthandler.dump_traceback(forks.EXTRA)
                 else:
@@ -54,6 +57,11 @@ def hold(
         os.kill(os.getpid(), signal.SIGTERM)
 
     threading.Thread(target=run, name="lifeline", daemon=True).start()
+
+
+def _send(line: bytes) -> None:
+    while line:  # a signal may cut a long write short
+        line = line[os.write(0, line) :]
 
 
 def leave_word(text: str) -> None:
@@ -68,6 +76,7 @@ class Vitals:
     def __init__(self) -> None:
         self.silent_for = 0.0
         self.calls: set[str] = set()  # the channels that it has just asked a courier for
+        self.updates: list[Update] = []  # of its metrics, that have just come
         self._signs = Signs({}, 0, trouble="It is starting.")
         self._unread = b""
         self._since_turn: dict[str, list[int]] = {}  # by loop: the ticks, and the beats
@@ -79,10 +88,11 @@ class Vitals:
     def take(self, data: bytes) -> None:
         """Once for each tick, with all that has come since the last."""
         *lines, self._unread = (self._unread + data).split(b"\n")
-        self.silent_for = 0 if lines else self.silent_for + TICK
-        self.calls = set()
-        if lines:
-            before, now = self._signs, msgspec.json.decode(lines[-1], type=Signs)
+        self.silent_for = 0 if data else self.silent_for + TICK
+        heard = [msgspec.json.decode(line, type=Signs) for line in lines]
+        self.calls, self.updates = set(), [signs.metrics for signs in heard]
+        if heard:
+            before, now = self._signs, heard[-1]
             stuck = {loop for loop, turns in now.turns.items() if before.turns.get(loop) == turns}
             self._signs = now
             self.calls = {name for name, _ in now.calls.items() - before.calls.items()}

@@ -1,4 +1,4 @@
-"""Answering probes over HTTP: each in a fork, so that no client can hold up the watchdog."""
+"""Answering probes and scrapes over HTTP: each in a fork, so that no client can hold up the watchdog."""
 
 import json
 import os
@@ -9,21 +9,30 @@ from contextlib import suppress
 from functools import partial
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
-from typing import Any
+from typing import Any, NamedTuple
 
 from tradewind.watchdog import forks
-
-Check = Callable[[], tuple[bool, object]]  # whether all is well, and what to say as JSON
 
 _MOST_AT_ONCE = 32
 _TIME_TO_ANSWER = 20
 
 
+class Answer(NamedTuple):
+    status: HTTPStatus
+    media_type: str
+    body: bytes
+
+
+Check = Callable[[], tuple[bool, object]]  # whether all is well, and what to say as JSON
+Page = Callable[[str], Answer]  # given the request's Authorization header
+
+
 class Probes:
-    def __init__(self, listener: socket.socket, checks: Mapping[str, Check]) -> None:
+    def __init__(self, listener: socket.socket, checks: Mapping[str, Check], metrics: Page) -> None:
         """`checks` are by path."""
         self.listener = listener
-        self._checks = checks
+        self._pages: dict[str, Page] = {path: partial(_verdict, c) for path, c in checks.items()}
+        self._pages["/metrics"] = metrics
         self._answering: list[int] = []
 
     def tend(self) -> None:
@@ -32,26 +41,33 @@ class Probes:
         with suppress(OSError), self.listener.accept()[0] as connection:
             for oldest in self._answering[: 1 - _MOST_AT_ONCE]:
                 os.kill(oldest, signal.SIGKILL)
-            self._answering.append(forks.fork(partial(_answer, self._checks), connection.fileno()))
+            self._answering.append(forks.fork(partial(_answer, self._pages), connection.fileno()))
 
 
-def _answer(checks: Any) -> None:
+def _verdict(check: Check, _authorization: str) -> Answer:
+    is_well, report = check()
+    status = HTTPStatus.OK if is_well else HTTPStatus.SERVICE_UNAVAILABLE
+    return Answer(status, "application/json", json.dumps(report).encode())
+
+
+def _answer(pages: Any) -> None:
     signal.alarm(_TIME_TO_ANSWER)
     with suppress(OSError):
-        _Handler(socket.socket(fileno=0), ("", 0), checks)
+        _Handler(socket.socket(fileno=0), ("", 0), pages)
 
 
 class _Handler(BaseHTTPRequestHandler):
-    server: Any  # the checks
+    server: Any  # the pages, by path
 
     def do_GET(self) -> None:
-        if not (check := self.server.get(self.path.partition("?")[0])):
+        if not (page := self.server.get(self.path.partition("?")[0])):
             self.send_error(HTTPStatus.NOT_FOUND, explain=f"Try {', '.join(self.server)}")
             return
-        is_well, report = check()
-        body = json.dumps(report).encode()
-        self.send_response(HTTPStatus.OK if is_well else HTTPStatus.SERVICE_UNAVAILABLE)
-        self.send_header("Content-Type", "application/json")
+        status, media_type, body = page(self.headers.get("Authorization", ""))
+        self.send_response(status)
+        if status is HTTPStatus.UNAUTHORIZED:
+            self.send_header("WWW-Authenticate", "Bearer")
+        self.send_header("Content-Type", media_type)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         if self.command == "GET":

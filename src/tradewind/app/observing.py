@@ -1,0 +1,25 @@
+"""Giving the scheduler the observers that the settings call for."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+
+from tradewind.config import settings
+from tradewind.scheduler.observers import prometheus
+from tradewind.scheduler.observers.effort import Timesheet
+from tradewind.scheduler.observers.observation import Observer
+from tradewind.scheduler.observers.statsd import AirflowNames
+from tradewind.telemetry.statsd import StatsD
+from tradewind.watchdog.herald import Herald
+
+
+@contextmanager
+def observers(herald: Herald) -> Iterator[list[Observer]]:
+    timesheet = Timesheet()
+    herald.effort = lambda: timesheet.latest
+    chosen: list[Observer] = [timesheet]
+    with ExitStack() as opened:
+        if settings.METRICS_ON.get():
+            chosen.append(prometheus.record)
+        if settings.STATSD_ON.get():
+            chosen.append(AirflowNames(opened.enter_context(closing(StatsD()))))
+        yield chosen

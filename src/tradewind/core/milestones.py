@@ -1,0 +1,60 @@
+"""Telling what has happened. Each is called once the thing is decided."""
+
+from copy import copy
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from tradewind.core.world import Run, Task, World
+from tradewind.model import milestones
+from tradewind.model.events import AttemptEnded, AttemptStarted
+from tradewind.model.states import TaskState
+
+
+def run_began(world: World, run: Run) -> None:
+    world.changes.milestones.append(milestones.RunBegan(copy(run.record)))
+
+
+def run_ended(world: World, run: Run) -> None:
+    world.changes.milestones.append(milestones.RunEnded(copy(run.record)))
+
+
+def try_scheduled(world: World, task: Task) -> None:
+    world.changes.milestones.append(milestones.TryScheduled(_try_of(task)))
+
+
+def attempt_began(world: World, task: Task, event: AttemptStarted) -> None:
+    began = milestones.AttemptBegan(_try_of(task), event.attempt, _ready_at(task), event.at)
+    world.changes.milestones.append(began)
+
+
+def closing(task: Task, event: AttemptEnded) -> milestones.AttemptClosed:
+    """What has to be noted before the outcome changes the task."""
+    return milestones.AttemptClosed(
+        of=_try_of(task),
+        attempt=event.attempt,
+        ready_at=_ready_at(task),
+        at=event.at,
+        outcome=event.report.outcome,
+        is_trigger=task.record.state is TaskState.DEFERRED,
+    )
+
+
+def attempt_closed(world: World, task: Task, closed: milestones.AttemptClosed) -> None:
+    world.changes.milestones.append(replace(closed, state=task.record.state))
+
+
+def task_finished(world: World, task: Task, state: TaskState) -> None:
+    world.changes.milestones.append(milestones.TaskFinished(_try_of(task), state))
+
+
+def _try_of(task: Task) -> milestones.Try:
+    record, spec, run = task.record, task.spec, copy(task.run.record)
+    return milestones.Try(
+        run, record.task_id, record.map_index, record.try_number, spec.operator, spec.pool
+    )
+
+
+def _ready_at(task: Task) -> datetime | None:
+    record = task.record
+    return None if record.resumes or record.reschedules else record.ready_at
