@@ -22,4 +22,8 @@ def observers(herald: Herald) -> Iterator[list[Observer]]:
             chosen.append(prometheus.record)
         if settings.STATSD_ON.get():
             chosen.append(AirflowNames(opened.enter_context(closing(StatsD()))))
+        if settings.TRACES_ON.get():
+            from tradewind.scheduler.observers.traces import Traces  # which needs the extra
+
+            chosen.append(opened.enter_context(closing(Traces())))
         yield chosen

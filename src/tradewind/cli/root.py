@@ -18,6 +18,7 @@ from tradewind.cli import (
     pausing,
     pod,
     pools,
+    profile,
     prompts,
     providers,
     repairs,
@@ -56,6 +57,7 @@ for name, group in {
 }.items():
     app.add_typer(group, name=name)
 app.command()(health.health)
+app.command()(profile.profile)
 app.command()(why.why)
 app.command(hidden=True)(pod.run_pod)
 tasks.app.command()(why.failed_deps)

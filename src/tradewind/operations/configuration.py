@@ -15,6 +15,7 @@ from tradewind.config import settings, sources
 from tradewind.config.setting import DECLARED, Setting
 from tradewind.loader import places
 from tradewind.model.errors import TradewindError, did_you_mean
+from tradewind.telemetry import exporters
 
 HIDDEN = "< hidden >"
 _NAMED_IN_A_WARNING = 5
@@ -66,7 +67,8 @@ def check() -> list[str]:
         from tradewind.sdk.timezone import default_timezone
 
         default_timezone()
-    return [*_of_unused_settings(), *_of_files(), *_of_mail_templates(), *of_extensions()]
+    of_settings = *_of_unused_settings(), *exporters.check()
+    return [*of_settings, *_of_files(), *_of_mail_templates(), *of_extensions()]
 
 
 def of_extensions() -> list[str]:

@@ -31,6 +31,7 @@ class Launch(Struct, frozen=True, kw_only=True):
     use_pdb: bool = False
     is_remote: bool = False  # on a Celery worker or in a pod
     code: Code | None = None  # if it is remote
+    traceparent: str | None = None  # the span that it runs in, if traces are on
 
     # With kind CALLBACK:
     callback: CallbackKind | None = None

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
+from tradewind.config import settings
 from tradewind.model.records import MAIN_SHARD, AttemptRecord, RunRecord
 from tradewind.model.routing import ExecutorKind
 from tradewind.model.slas import NO_RUN
@@ -17,6 +18,7 @@ from tradewind.protocol.launch import Launch
 from tradewind.store import dags, revisions, slas
 from tradewind.store.rows import as_record
 from tradewind.store.tables import attempt, dag, run
+from tradewind.telemetry.trace_ids import traceparent
 
 _RUNS = (
     sa.select(run, dag.c.fileloc, dag.c.provenance)
@@ -33,6 +35,7 @@ def of(
     runs = {row.id: row for row in connection.execute(_RUNS, {"ids": ids}).all()}
     code_of = cache(partial(dags.code_of, connection))
     provenance_at = cache(partial(revisions.provenance_of, connection))
+    is_traced = settings.TRACES_ON.get()
     for record in records:
         try:
             if record.kind is AttemptKind.CANARY:
@@ -43,6 +46,8 @@ def of(
                 launch = _launch(connection, record, runs[record.run], now)
                 if record.executor is not ExecutorKind.LOCAL:
                     launch = replace(launch, is_remote=True, code=code_of(launch.run.dag_id))
+                if is_traced and record.kind is AttemptKind.TASK and not launch.is_trial:
+                    launch = replace(launch, traceparent=traceparent(launch.run, record.id))
             if commit := launch.run.bundle_version:
                 launch = replace(launch, provenance=provenance_at(launch.run.dag_id, commit))
         except (LookupError, ValueError) as error:

@@ -1,4 +1,4 @@
-"""Answering probes and scrapes over HTTP: each in a fork, so that no client can hold up the watchdog."""
+"""Answering probes and scrapes over HTTP: each in a fork, so no client holds up the watchdog."""
 
 import json
 import os

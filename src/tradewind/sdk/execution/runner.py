@@ -34,7 +34,7 @@ from tradewind.sdk.exceptions import (
     AirflowTaskTimeout,
     TaskDeferred,
 )
-from tradewind.sdk.execution import accounts, callbacks, guards, waits
+from tradewind.sdk.execution import accounts, callbacks, guards, tracing, waits
 from tradewind.sdk.execution.context import build_context, context_to_airflow_vars, render_task
 from tradewind.sdk.execution.dag_run import DagRun
 from tradewind.sdk.execution.links import Links
@@ -56,6 +56,8 @@ class Conclusion(NamedTuple):
 
 
 def run_task(dag: DAG, launch: Launch) -> Conclusion:
+    if launch.traceparent:
+        tracing.join(launch.traceparent)
     return _Attempt(dag, launch).run()
 
 
