@@ -44,6 +44,10 @@ class StatsD:
             self._add(name, "0|g")
         self._add(name, f"{value}|g")
 
+    def shift(self, name: str, by: float) -> None:
+        """A gauge, from whatever value it has."""
+        self._add(name, f"{by:+}|g")
+
     def time(self, name: str, seconds: float) -> None:
         self._add(name, f"{max(seconds, 0) * 1000:.3f}|ms")
 

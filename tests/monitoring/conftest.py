@@ -1,0 +1,1 @@
+from support.collectors import otlp, statsd  # noqa: F401
