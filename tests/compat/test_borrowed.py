@@ -80,12 +80,13 @@ def test_a_run_is_looked_up_by_its_date(bench):
 
 
 def test_metrics_that_someone_expects_are_not_dropped_in_silence(bench, monkeypatch, caplog):
-    monkeypatch.setenv("AIRFLOW__METRICS__STATSD_ON", "True")
+    monkeypatch.setenv("AIRFLOW__METRICS__OTEL_ON", "True")
+    telemetry._statsd_of.cache_clear()
     telemetry._warn_if_expected.cache_clear()
     with telemetry.Stats.timer("load") as timer:
         telemetry.Stats.incr("rows")
     assert timer.duration > 0
-    assert ["statsd_on is set" in message for message in caplog.messages] == [True]
+    assert ["otel_on is set" in message for message in caplog.messages] == [True]
 
 
 def test_conf_set_changes_what_is_read_and_says_what_it_cannot_change(bench, caplog):

@@ -5,7 +5,6 @@ import os
 import re
 import signal
 import subprocess
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -45,7 +44,9 @@ with DAG("d"):
 
 def queries():
     panels = json.loads(RULES.with_name("dashboard.json").read_text())["panels"]
-    rules = [rule for group in yaml.safe_load(RULES.read_text())["groups"] for rule in group["rules"]]
+    rules = [
+        rule for group in yaml.safe_load(RULES.read_text())["groups"] for rule in group["rules"]
+    ]
     for each in [*rules, *(target for panel in panels for target in panel.get("targets", ()))]:
         yield re.sub(r"\$__\w+", "1m", each["expr"]).replace("$job", "tradewind")
 
@@ -185,7 +186,6 @@ def test_sums_stay_right_through_a_freeze_a_restart_and_an_outage(home, proxy):
     for name in ("tasks_scheduled_total", "tasks_finished_total", "task_duration_seconds_count"):
         assert both(name) == 2, name
 
-    with closing(proxy):
-        proxy.cut()
-        wait_for(lambda: running(one, other) is None)
-        assert scrape(one, other)("tasks_finished_total") == 2
+    proxy.refuse()
+    wait_for(lambda: running(one, other) is None)
+    assert scrape(one, other)("tasks_finished_total") == 2

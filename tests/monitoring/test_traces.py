@@ -64,7 +64,9 @@ def test_a_run_is_one_trace_through_a_restart_and_a_collector_that_hangs_holds_u
     for attempt, stored in zip(attempts, run.attempts(), strict=True):
         waiting, queued, running = phases = otlp.under(attempt)
         assert [each.name for each in phases] == ["waiting", "queued", "running"]
-        assert root.start <= attempt.start == waiting.start <= running.end == attempt.end <= root.end
+        assert (
+            root.start <= attempt.start == waiting.start <= running.end == attempt.end <= root.end
+        )
         assert all(one.end == other.start for one, other in pairwise(phases))
         times = stored.queued_at, stored.started_at, stored.ended_at
         assert [queued.start, running.start, running.end] == [

@@ -88,7 +88,7 @@ def definition(database: Database, dag_id: str, place: Path | None = None) -> De
     """Import a DAG's file afresh. `place` is a file or folder to look in, for a DAG not stored."""
     paths = _files_in(place) if place else [_file_of(database, dag_id)]
     readings = catalogue.read_all(database, paths)
-    for path, source, parsed in readings:
+    for path, source, parsed, _ in readings:
         for spec in parsed.specs:
             if spec.dag_id == dag_id:
                 _warn([f"DAG {dag_id}: {warning}" for warning in spec.warnings])
