@@ -76,7 +76,12 @@ groups:
           description: "For the cause, run: tradewind slas list {{ $labels.dag_id }}"
 
       - alert: TradewindQueueUnserved
-        expr: tradewind_queue_tasks_waiting > 0 and tradewind_queue_slots == 0
+        # Here and below, `last_over_time` bridges a change of leader, which would restart `for`.
+        expr: |
+          max by (job, queue) (
+            last_over_time(tradewind_queue_tasks_waiting[1m]) > 0
+            and last_over_time(tradewind_queue_slots[1m]) == 0
+          )
         for: 5m
         labels: {severity: critical}
         annotations:
@@ -84,7 +89,11 @@ groups:
           description: "Run: tradewind celery worker --queues {{ $labels.queue }}"
 
       - alert: TradewindPoolFull
-        expr: tradewind_pool_tasks_waiting > 0 and tradewind_pool_slots_used >= tradewind_pool_slots
+        expr: |
+          max by (job, pool) (
+            last_over_time(tradewind_pool_tasks_waiting[1m]) > 0
+            and last_over_time(tradewind_pool_slots_used[1m]) >= last_over_time(tradewind_pool_slots[1m])
+          )
         for: 1h
         labels: {severity: warning}
         annotations:
@@ -92,7 +101,7 @@ groups:
           description: "It is full, or does not exist. Run: tradewind pools list"
 
       - alert: TradewindDagFilesBroken
-        expr: sum by (job) (tradewind_dag_files_broken) > 0
+        expr: max by (job) (last_over_time(tradewind_dag_files_broken[1m])) > 0
         for: 15m
         labels: {severity: warning}
         annotations:

@@ -22,14 +22,15 @@ TOKEN = "for-the-scraper"
 SETTLEMENT = """
 from airflow.stats import Stats
 
-with DAG("d", schedule="@once", start_date=datetime(2024, 1, 1)):
+at_once = DeadlineAlert(DeadlineReference.DAGRUN_QUEUED_AT, timedelta(0), SyncCallback(print))
+with DAG("d", schedule="@once", start_date=datetime(2024, 1, 1), deadline=at_once):
     @task(pool="spark")
     def load(book):
         hold("load")
         Stats.incr("rows", 7)
         Stats.incr("secret.rows")
 
-    @task(retries=1, retry_delay=timedelta(0), sla=timedelta(seconds=1))
+    @task(retries=1, retry_delay=timedelta(0))
     def check():
         raise ValueError("The books do not balance.")
 
@@ -157,6 +158,7 @@ def test_a_run_is_told_to_prometheus_statsd_and_the_profile(home, statsd, reques
 
 @on_postgresql
 def test_sums_stay_right_through_a_freeze_a_restart_and_an_outage(home, proxy):
+    home.configure("watchdog", stall_timeout=40)  # so that the standby comes first
     home.write(HELD)
     home.call("db", "migrate")
     home.configure("database", sql_alchemy_conn=proxy.url)

@@ -35,9 +35,7 @@ with DAG("d"):
 def test_a_run_is_one_trace_through_a_restart_and_a_collector_that_hangs_holds_up_nothing(
     home, otlp
 ):
-    home.env = {name: value for name, value in home.env.items() if not name.startswith("OTEL_")}
-    home.env["OTEL_BSP_SCHEDULE_DELAY"] = "100"
-    home.configure("traces", otel_on=True, otel_host="127.0.0.1", otel_port=otlp.server_port)
+    otlp.take_traces_of(home)
     home.configure("traces", otel_debug_traces_on=True, otel_service="settlement")
     home.configure("metrics", prometheus_on=False)
     home.write(PIPELINE)
@@ -51,6 +49,7 @@ def test_a_run_is_one_trace_through_a_restart_and_a_collector_that_hangs_holds_u
     assert run.await_end() == "success"
 
     (root,) = wait_for(lambda: otlp.named("dag_run.d"))
+    wait_for(lambda: otlp.named("scheduler.batch"))
     assert (root.parent, root.has_failed) == ("", False)
     assert root.attributes["service.name"] == "settlement"
     assert root.attributes["airflow.dag_run.run_id"] == run.run_id
@@ -73,10 +72,13 @@ def test_a_run_is_one_trace_through_a_restart_and_a_collector_that_hangs_holds_u
             round(each.timestamp() * 1e6) * 1000 for each in times
         ]
     extracting, *_, telling = otlp.named("running")
-    assert [each.name for each in otlp.under(extracting)] == ["read ledger"]
+    assert [each.name for each in wait_for(lambda: otlp.under(extracting))] == ["read ledger"]
     assert (home.path / "told").read_text() == f"00-{root.trace}-{telling.id}-01\n"
-    steps = [each.name for each in otlp.under(otlp.named("scheduler.batch")[0])]
-    assert steps == ["read", "decide", "upkeep", "commit", "dispatch"]
+    batch, steps = (
+        otlp.named("scheduler.batch")[-1],
+        ["read", "decide", "upkeep", "commit", "dispatch"],
+    )
+    wait_for(lambda: [each.name for each in otlp.under(batch)] == steps)
 
     otlp.answering.clear()
     unheard = home.trigger()

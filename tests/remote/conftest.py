@@ -1,5 +1,6 @@
 import pytest
 from support.brokers import broker  # noqa: F401
+from support.collectors import otlp  # noqa: F401
 from support.remote import Site
 
 

@@ -6,6 +6,7 @@ import signal
 from contextlib import closing
 
 from spark import mocks
+from support.collectors import scrape
 from support.waiting import wait_for
 
 PIPELINE = """
@@ -17,7 +18,9 @@ REGION = Variable.get("region")
 with DAG("d"):
     @task
     def extract():
-        note("extract", place=os.environ.get("PROBE_PLACE"))
+        from opentelemetry import trace
+        with trace.get_tracer("bank").start_as_current_span("own"):
+            note("extract", place=os.environ.get("PROBE_PLACE"))
         print("password:", BaseHook.get_connection("lake").password)
         return [REGION * 100_000, "b"]
 
@@ -41,8 +44,9 @@ with DAG("slow"):
 """
 
 
-def test_tasks_run_where_queue_and_executor_send_them_and_need_no_database_there(site):
+def test_tasks_run_where_queue_and_executor_send_them_and_need_no_database_there(site, otlp):
     home = site.home
+    otlp.take_traces_of(home)
     home.configure("core", executor="CeleryExecutor, here:LocalExecutor")
     home.write(PIPELINE)
     home.call("db", "migrate")
@@ -54,6 +58,10 @@ def test_tasks_run_where_queue_and_executor_send_them_and_need_no_database_there
     run.await_state("measure[1]", "scheduled")
     assert "queue 'spark'" in site.why(run, "measure")["no_worker"]["text"]
     wait_for(lambda: "--queues spark" in "".join(home.health()["problems"]))
+    wait_for(lambda: scrape(site.server)("queue_tasks_waiting", queue="spark") == 2)
+    assert scrape(site.server)("queue_slots", queue="spark") == 0
+    assert scrape(site.server)("queue_slots_used") is not None
+    assert scrape(plain.worker)("service_up") == 1
     site.worker("gateway", "--queues", " spark, hive", "--concurrency", "1")
 
     assert run.await_end() == "success"
@@ -62,6 +70,8 @@ def test_tasks_run_where_queue_and_executor_send_them_and_need_no_database_there
     assert home.notes("total")[0]["value"] == 400_001
     assert "password: ***" in run.log("extract")
     assert not [*plain.path.glob("logs/dag_id=*"), *plain.path.glob("*.db")]
+    extracting = wait_for(lambda: otlp.named("running"))[0]
+    assert [span.name for span in wait_for(lambda: otlp.under(extracting))] == ["own"]
 
     wait_for(lambda: home.health()["status"] == "healthy", home.health)
     assert site.workers()["celery@gateway"]["queues"] == ["spark", "hive"]

@@ -116,6 +116,11 @@ class Otlp(ThreadingHTTPServer):
         self.answering.set()
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
+    def take_traces_of(self, home):
+        home.env = {name: value for name, value in home.env.items() if not name.startswith("OTEL_")}
+        home.env["OTEL_BSP_SCHEDULE_DELAY"] = "100"
+        home.configure("traces", otel_on=True, otel_host="127.0.0.1", otel_port=self.server_port)
+
     def named(self, name):
         return sorted((s for s in self.spans if s.name == name), key=lambda s: s.start)
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from tradewind.telemetry.series import Bounds, Key, Numbers, Series, Update, add_to
 
-# With the two ticks that they may take to get here, gauges last no longer than a lease. So those
+# With the two ticks that they may take to get here, gauges last less long than a lease. So those
 # of a leader that hangs have lapsed when its successor's appear, and no sum counts both.
-_TICKS_OF_A_GAUGE = 5
+_TICKS_OF_A_GAUGE = 4
 
 
 class Totals:
