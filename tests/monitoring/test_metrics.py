@@ -9,9 +9,8 @@ from pathlib import Path
 
 import pytest
 import yaml
-from support.collectors import Prometheus, get, program, scrape
+from support.collectors import Prometheus, await_scrape, get, program, scrape
 from support.home import on_postgresql
-from support.waiting import wait_for
 
 from tradewind.telemetry.metrics import DECLARED
 
@@ -22,7 +21,7 @@ TOKEN = "for-the-scraper"
 SETTLEMENT = """
 from airflow.stats import Stats
 
-at_once = DeadlineAlert(DeadlineReference.DAGRUN_QUEUED_AT, timedelta(0), SyncCallback(print))
+at_once = DeadlineAlert(DeadlineReference.DAGRUN_QUEUED_AT, timedelta.resolution, SyncCallback(id))
 with DAG("d", schedule="@once", start_date=datetime(2024, 1, 1), deadline=at_once):
     @task(pool="spark")
     def load(book):
@@ -88,7 +87,7 @@ def test_a_run_is_told_to_prometheus_statsd_and_the_profile(home, statsd, reques
         assert "[metrics] token" in refusal.text
 
     home.await_note("load", 2)
-    wait_for(lambda: metric("tasks", state="running") == 2)
+    await_scrape(lambda: metric("tasks", state="running") == 2)
     spark = [metric(f"pool_{n}", pool="spark") for n in ("slots", "slots_used", "tasks_waiting")]
     assert (spark, metric("runs", state="running")) == ([2, 2, 1], 1)
 
@@ -119,7 +118,7 @@ def test_a_run_is_told_to_prometheus_statsd_and_the_profile(home, statsd, reques
         "tradewind_canary_duration_seconds_count > bool 0": 1,
     }.items():
         total = f"sum({expression})"
-        wait_for(
+        await_scrape(
             lambda q=total, v=value: prometheus.query(q) == [v],
             lambda q=total: (q, prometheus.query(q)),
         )
@@ -131,7 +130,7 @@ def test_a_run_is_told_to_prometheus_statsd_and_the_profile(home, statsd, reques
     page = get(standalone.port, "/metrics", headers={"Authorization": f"bearer {TOKEN}"})
     subprocess.run([program("promtool"), "check", "metrics"], input=page.content, check=True)
 
-    wait_for(lambda: statsd.values("airflow.dagrun.duration.failed.d", "ms"), statsd.names)
+    await_scrape(lambda: statsd.values("airflow.dagrun.duration.failed.d", "ms"), statsd.names)
     counts = {
         "ti.start.d.load": 3,
         "ti.finish.d.load.success": 3,
@@ -147,7 +146,7 @@ def test_a_run_is_told_to_prometheus_statsd_and_the_profile(home, statsd, reques
     def counted():
         return {name: sum(statsd.values(f"airflow.{name}", "c")) for name in counts}
 
-    wait_for(lambda: counted() == counts, counted)
+    await_scrape(lambda: counted() == counts, counted)
     took = (run := home.runs()[0].record).end_date - run.start_date
     in_milliseconds = pytest.approx(took.total_seconds() * 1000, abs=0.01)
     assert statsd.values("airflow.dagrun.duration.failed.d", "ms") == [in_milliseconds]
@@ -170,18 +169,18 @@ def test_sums_stay_right_through_a_freeze_a_restart_and_an_outage(home, proxy):
     def running(*services):
         return scrape(*services)("tasks", state="running")
 
-    wait_for(lambda: running(one, other) == 1)
+    await_scrape(lambda: running(one, other) == 1)
     assert (running(other), scrape(other)("service_leading", service="scheduler")) == (None, 0)
 
     os.kill(one.pid_of("scheduler"), signal.SIGSTOP)
-    wait_for(lambda: running(other) == 1)
+    await_scrape(lambda: running(other) == 1)
     assert running(one) is None
-    wait_for(lambda: scrape(one)("service_up", service="scheduler") == 0)
+    await_scrape(lambda: scrape(one)("service_up", service="scheduler") == 0)
 
     one.kill("scheduler")
     home.open("first")
     assert run.await_end() == "success"
-    wait_for(lambda: scrape(other)("runs_finished_total") == 1)
+    await_scrape(lambda: scrape(other)("runs_finished_total") == 1)
     both = scrape(one, other)
     assert both("service_restarts_total", service="scheduler") == 1
     assert scrape(one)("tasks_scheduled_total") == 1  # from before its restart
@@ -189,5 +188,5 @@ def test_sums_stay_right_through_a_freeze_a_restart_and_an_outage(home, proxy):
         assert both(name) == 2, name
 
     proxy.refuse()
-    wait_for(lambda: running(one, other) is None)
+    await_scrape(lambda: running(one, other) is None)
     assert scrape(one, other)("tasks_finished_total") == 2

@@ -6,7 +6,7 @@ import signal
 from contextlib import closing
 
 from spark import mocks
-from support.collectors import scrape
+from support.collectors import await_scrape, scrape
 from support.waiting import wait_for
 
 PIPELINE = """
@@ -58,7 +58,7 @@ def test_tasks_run_where_queue_and_executor_send_them_and_need_no_database_there
     run.await_state("measure[1]", "scheduled")
     assert "queue 'spark'" in site.why(run, "measure")["no_worker"]["text"]
     wait_for(lambda: "--queues spark" in "".join(home.health()["problems"]))
-    wait_for(lambda: scrape(site.server)("queue_tasks_waiting", queue="spark") == 2)
+    await_scrape(lambda: scrape(site.server)("queue_tasks_waiting", queue="spark") == 2)
     assert scrape(site.server)("queue_slots", queue="spark") == 0
     assert scrape(site.server)("queue_slots_used") is not None
     assert scrape(plain.worker)("service_up") == 1

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import threading
 from contextlib import suppress
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
@@ -21,7 +22,17 @@ def program(name):
 
 
 def get(port, path, **options):
-    return httpx.get(f"http://127.0.0.1:{port}{path}", trust_env=False, timeout=60, **options)
+    return _client().get(f"http://127.0.0.1:{port}{path}", **options)
+
+
+@cache
+def _client():
+    return httpx.Client(trust_env=False, timeout=60, headers={"Connection": "close"})
+
+
+def await_scrape(condition, what=None):
+    """Each look costs a fork, and the numbers change only once a second."""
+    return wait_for(condition, what, every=0.4)
 
 
 def scrape(*services, token=None):
@@ -63,7 +74,7 @@ class Prometheus:
             with suppress(httpx.TransportError):
                 return get(self._port, "/-/ready").is_success
 
-        wait_for(is_ready)
+        await_scrape(is_ready)
 
     def query(self, expression):
         answer = get(self._port, "/api/v1/query", params={"query": expression}).json()

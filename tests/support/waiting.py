@@ -8,12 +8,12 @@ import psutil
 PATIENCE = 60
 
 
-def wait_for(condition, what=None):
+def wait_for(condition, what=None, every=0.02):
     """Return the condition's first true value."""
     deadline = time.monotonic() + PATIENCE
     while not (value := condition()):
         assert time.monotonic() < deadline, f"Gave up waiting: {what() if what else condition}"
-        time.sleep(0.02)
+        time.sleep(every)
     return value
 
 
