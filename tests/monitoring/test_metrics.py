@@ -138,6 +138,7 @@ def test_a_run_is_told_to_prometheus_statsd_and_the_profile(home, statsd, reques
         "ti.finish.d.check.failed": 1,
         "ti_successes": 3,
         "ti_failures": 2,
+        "operator_failures__PythonDecoratedOperator": 2,
         "sla_missed": 1,
         "rows": 21,
         "secret.rows": 0,
@@ -147,6 +148,8 @@ def test_a_run_is_told_to_prometheus_statsd_and_the_profile(home, statsd, reques
         return {name: sum(statsd.values(f"airflow.{name}", "c")) for name in counts}
 
     await_scrape(lambda: counted() == counts, counted)
+    beats = {f"airflow.{name}_heartbeat" for name in ("scheduler", "dag_processor", "triggerer")}
+    await_scrape(lambda: beats < statsd.names())
     took = (run := home.runs()[0].record).end_date - run.start_date
     in_milliseconds = pytest.approx(took.total_seconds() * 1000, abs=0.01)
     assert statsd.values("airflow.dagrun.duration.failed.d", "ms") == [in_milliseconds]

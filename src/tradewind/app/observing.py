@@ -1,6 +1,6 @@
-"""Giving the scheduler the observers that the settings call for."""
+"""Giving services the observers that the settings call for."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 
 from tradewind.config import settings
@@ -27,3 +27,13 @@ def observers(herald: Herald) -> Iterator[list[Observer]]:
 
             chosen.append(opened.enter_context(closing(Traces())))
         yield chosen
+
+
+@contextmanager
+def heartbeat(name: str) -> Iterator[Callable[[], None]]:
+    """Gives what sends a beat to StatsD, if that is on."""
+    if not settings.STATSD_ON.get():
+        yield lambda: None
+        return
+    with closing(StatsD()) as statsd:
+        yield lambda: statsd.count(f"{name}_heartbeat")

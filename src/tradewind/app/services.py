@@ -131,8 +131,11 @@ def run_triggerer(database: Database, herald: Herald) -> None:
         herald.details = condition.copy
         herald.has_news()
 
-    with _post_of("triggerer", database, herald) as (post, folder):
-        run_loop(lambda stop: Triggerer(post, folder, publish=publish).serve(stop))
+    with (
+        _post_of("triggerer", database, herald) as (post, folder),
+        observing.heartbeat("triggerer") as beat,
+    ):
+        run_loop(lambda stop: Triggerer(post, folder, publish=publish).serve(stop), each_tick=beat)
 
 
 SERVICES: dict[str, Callable[[Database, Herald], None]] = {

@@ -50,8 +50,10 @@ def task_finished(world: World, task: Task, state: TaskState) -> None:
 
 def _try_of(task: Task) -> milestones.Try:
     record, spec, run = task.record, task.spec, copy(task.run.record)
+    described = task.run.spec.operators.get(spec.operator)
+    operator = described.class_name if described else spec.operator
     return milestones.Try(
-        run, record.task_id, record.map_index, record.try_number, spec.operator, spec.pool
+        run, record.task_id, record.map_index, record.try_number, operator, spec.pool
     )
 
 

@@ -27,7 +27,7 @@ class Try(Struct, frozen=True):
     task_id: str
     map_index: int
     number: int
-    operator: str
+    operator: str  # the name of its class
     pool: str
 
 

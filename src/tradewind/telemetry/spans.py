@@ -1,5 +1,6 @@
 """Sending spans through OpenTelemetry's SDK, which is slow to import and may not be installed."""
 
+import logging
 import os
 import threading
 from collections.abc import Mapping
@@ -19,6 +20,9 @@ Attributes = Mapping[str, str | int]
 
 _MOST_WAITING = 2**14  # spans. One full batch makes as many as the SDK would usually hold.
 _TIME_TO_FLUSH = 2.0
+_COMPLAINT_INTERVAL = 300.0
+
+log = logging.getLogger(__name__)
 
 
 def new_provider(ids: IdGenerator | None = None) -> TracerProvider:
@@ -46,6 +50,8 @@ class PastSpans:
     """Spans of what is over, with ids and times that are given. For one thread."""
 
     def __init__(self) -> None:
+        of_sdk = logging.getLogger("opentelemetry")
+        of_sdk.handlers, of_sdk.propagate = [_Sparing()], False
         self._ids = _GivenIds()
         self._provider = new_provider(self._ids)
         self._tracer = self._provider.get_tracer("tradewind")
@@ -71,6 +77,21 @@ class PastSpans:
 
     def close(self) -> None:
         flush(self._provider, _TIME_TO_FLUSH)
+
+
+class _Sparing(logging.Handler):
+    """While a collector is away the SDK complains every few seconds, which would drown a log."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self._said_at: dict[tuple[str, int], float] = {}  # by the line that complains
+
+    def emit(self, record: logging.LogRecord) -> None:
+        source = record.pathname, record.lineno
+        if abs(record.created - self._said_at.get(source, 0)) > _COMPLAINT_INTERVAL:
+            self._said_at[source] = record.created
+            cause = f" {record.exc_info[1]!r}" if record.exc_info else ""
+            log.warning("Spans may be lost. OpenTelemetry says: %s%s", record.getMessage(), cause)
 
 
 class _GivenIds(RandomIdGenerator):

@@ -91,6 +91,7 @@ class AirflowNames:
         gauge("scheduler.dagruns.running", census.runs[RunState.RUNNING])
         gauge("executor.queued_tasks", census.tasks[TaskState.QUEUED])
         gauge("executor.running_tasks", census.tasks[TaskState.RUNNING])
+        gauge("triggers.running", census.tasks[TaskState.DEFERRED])
         if math.isfinite(overall.capacity):
             gauge("executor.open_slots", max(overall.capacity - overall.used, 0))
         starving = 0
