@@ -73,7 +73,7 @@ async def get_metrics(site: Here, request: Request) -> Response:
     """The watchdog has the numbers of all this command's processes, and checks the token."""
     given = [(name, value) for name, value in request.headers.raw if name == b"authorization"]
     try:
-        answer = await _client().get(f"{site.probes_url}/metrics", headers=given)
+        answer = await _client("scrapes").get(f"{site.probes_url}/metrics", headers=given)
     except httpx.HTTPError:
         raise HTTPException(HTTPStatus.SERVICE_UNAVAILABLE, _SILENT) from None
     passed_on = ("content-type", "www-authenticate")
@@ -83,7 +83,7 @@ async def get_metrics(site: Here, request: Request) -> Response:
 
 async def ask(site: Site, path: str) -> Health:
     try:
-        answer = await _client().get(site.probes_url + path)
+        answer = await _client("probes").get(site.probes_url + path)
         return msgspec.json.decode(answer.content, type=Health)
     except (httpx.HTTPError, msgspec.DecodeError):
         raise HTTPException(HTTPStatus.SERVICE_UNAVAILABLE, _SILENT) from None
@@ -121,6 +121,7 @@ def _word(is_well: bool) -> str:
 
 
 @cache
-def _client() -> httpx.AsyncClient:
+def _client(purpose: str) -> httpx.AsyncClient:
+    """Apart, as probes that wait for the database would take every connection from scrapes."""
     limits = httpx.Limits(max_connections=_AT_ONCE)
     return httpx.AsyncClient(trust_env=False, timeout=_TIME_TO_ANSWER, limits=limits)
