@@ -40,6 +40,7 @@ class Keeper:
         service: Callable[[Duty], object],
         *,
         holds_work: bool = False,
+        stops_last: bool = False,
         listener: int | None = None,
     ) -> None:
         """A service that `holds_work` is rather woken than restarted.
@@ -48,6 +49,7 @@ class Keeper:
         """
         self.duty = Duty(name, uuid.uuid4().hex, 0)
         self.totals = Totals()
+        self.stops_last = stops_last
         self._service, self._holds_work, self._listener = service, holds_work, listener
         self._timeout = settings.STALL_TIMEOUT.get()
         # A loop may wait this long for a lock, though the database takes the service's beats.

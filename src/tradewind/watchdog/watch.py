@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 
 def watch(keepers: Sequence[Keeper], probes: Probes, couriers: Couriers) -> None:
-    """Until a signal says to stop. The first service is the last to be stopped."""
+    """Until a signal says to stop. The first service outlasts all but those that stop last."""
     bell, requests = Bell(), []
 
     def on_request(number: int, _: object) -> None:
@@ -58,7 +58,8 @@ def watch(keepers: Sequence[Keeper], probes: Probes, couriers: Couriers) -> None
 
 def _stop(keepers: Sequence[Keeper]) -> None:
     waits = settings.DRAIN_TIME, settings.STOP_GRACE, settings.CLEANUP_TIME
-    for group in (keepers[1:], keepers[:1]):
+    most = [keeper for keeper in keepers if not keeper.stops_last]
+    for group in (most[1:], most[:1], [keeper for keeper in keepers if keeper.stops_last]):
         for keeper in group:
             keeper.ask_to_stop()
         for keeper in group:
