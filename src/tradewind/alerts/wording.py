@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from tradewind.archive import reading
+from tradewind.archive.stores import StoreError
 from tradewind.config import settings
 from tradewind.logs import paths, reader
 from tradewind.model.alerts import Alert, AlertKind
@@ -162,13 +164,16 @@ def _tail(alert: Alert, tried: Try | None) -> tuple[str, str]:
         return "\n".join(alert.stacks.splitlines()[-lines:])[-_TAIL_BYTES:], "Its last words:"
     if not tried:
         return "", ""
-    path, its_log = paths.of_try(*tried), "log"
+    subject, its_log = paths.Subject(*tried), "log"
     if tried != _try_of(alert):
         its_log += f" of {_instance(tried)} ({tried.run_id}, try {tried.number})"
     try:
-        tail = storable(_COLOURS.sub("", reader.tail(path, lines, _TAIL_BYTES)))
+        tail = storable(_COLOURS.sub("", reader.tail(reading.find(subject), lines, _TAIL_BYTES)))
     except OSError as error:
-        return "", f"The log cannot be read on {socket.gethostname()}: {error.strerror}: {path}"
+        here = socket.gethostname()
+        return "", f"The log cannot be read on {here}: {error.strerror}: {subject.path}"
+    except StoreError as error:
+        return "", str(error)
     return tail, f"The end of the {its_log}:" if tail else f"The {its_log} is empty."
 
 

@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 from tradewind.api.gate import is_v1
 from tradewind.api.oidc import ProviderFailed
 from tradewind.api.replies import PRIVATE, Reply, as_json, of_user, prefers
+from tradewind.archive.stores import StoreError
 from tradewind.model.errors import Clash, Forbidden, NotFound, TradewindError
 from tradewind.operations.passwords import SlowDown
 from tradewind.operations.tokens import NotSignedIn
@@ -26,6 +27,7 @@ _STATUSES = {
     SlowDown: HTTPStatus.TOO_MANY_REQUESTS,
     ProviderFailed: HTTPStatus.BAD_GATEWAY,
     Unavailable: HTTPStatus.SERVICE_UNAVAILABLE,
+    StoreError: HTTPStatus.SERVICE_UNAVAILABLE,
     Unanswered: HTTPStatus.SERVICE_UNAVAILABLE,
 }
 _MOST_FAULTS = 20

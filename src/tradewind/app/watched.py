@@ -10,7 +10,8 @@ from functools import partial
 import msgspec
 
 from tradewind.app import api_server as api
-from tradewind.app import courier, services
+from tradewind.app import courier, log_shipper, services
+from tradewind.archive import choice
 from tradewind.bundles import declarations
 from tradewind.config import settings
 from tradewind.executors import mixed
@@ -61,7 +62,7 @@ def alone(name: str, port: int | None) -> None:
     names = [name]
     if name == "scheduler":
         names += ["worker"] if settings.STANDALONE_PARSER.get() else ["worker", "dag-processor"]
-    keepers = _prepare("watchdog", names)
+    keepers = _prepare("watchdog", names, writes_logs=name != "dag-processor")
     for_probes = _listen_for_probes(name, port)
     with suppress(Unavailable):  # the services will wait for it
         open_database().close()
@@ -69,7 +70,7 @@ def alone(name: str, port: int | None) -> None:
 
 
 def celery_worker(standing: roster.Standing, port: int | None) -> None:
-    _prepare("watchdog", [])
+    _prepare("watchdog", [], writes_logs=False)  # it sends them to an API server
     broker.check()
     start = partial(services.start, given=msgspec.json.encode(standing).decode())
     keepers = [Keeper(roster.NAME, start, holds_work=True)]
@@ -81,13 +82,19 @@ def celery_worker(standing: roster.Standing, port: int | None) -> None:
     _watch(keepers, probes, Couriers(None))
 
 
-def _prepare(source: str, names: Sequence[str]) -> list[Keeper]:
+def _prepare(source: str, names: Sequence[str], *, writes_logs: bool = True) -> list[Keeper]:
     log_without_waiting(source)
     for warning in configuration.check():
         log.warning("%s", warning)
     if "scheduler" in names:
         mixed.check()
-    return [Keeper(name, services.start, holds_work=name == "worker") for name in names]
+    keepers = [Keeper(name, services.start, holds_work=name == "worker") for name in names]
+    if writes_logs:
+        for warning in choice.check():
+            log.warning("%s", warning)
+        if settings.REMOTE_LOGGING.get():
+            keepers.append(Keeper(log_shipper.NAME, services.start, stops_last=True))
+    return keepers
 
 
 def _listen(port: int) -> socket.socket:

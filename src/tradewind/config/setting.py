@@ -186,6 +186,19 @@ def words(text: str) -> tuple[str, ...]:
     return tuple(filter(None, (word.strip().lower() for word in text.split(","))))
 
 
+def names(text: str) -> tuple[str, ...]:
+    return tuple(text.replace(",", " ").split())
+
+
+def template(*fields: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if re.search(r"[{}]", re.sub(rf"\{{({'|'.join(fields)})\}}", "", text)):
+            raise ValueError(f"a text whose fields, in braces, are among {', '.join(fields)}")
+        return text
+
+    return parse
+
+
 def json_object(text: str) -> dict[str, Any]:
     try:
         if isinstance(value := json.loads(text or "{}"), dict):

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable
+from typing import Any
 
 from tradewind.config.executors import HYBRID_QUEUE, executors
 from tradewind.config.setting import (
@@ -12,11 +13,13 @@ from tradewind.config.setting import (
     folder,
     header,
     json_object,
+    names,
     one_of,
     pattern,
     patterns,
     port,
     seconds,
+    template,
     web_address,
     whole,
     words,
@@ -54,6 +57,112 @@ REPLICA_URL = Setting(
 STATEMENT_TIMEOUT = Setting(
     "database", "statement_timeout", whole(1), "8",
     "The seconds that a database server may leave a request unanswered.")
+
+# Remote and structured logs
+JSON_LOGS = Setting(
+    "logging", "json_logs", boolean, "False",
+    "Whether services write their own logs as JSON lines, with `json_fields`.")
+REMOTE_LOGGING = Setting(
+    "logging", "remote_logging", boolean, "False",
+    "Whether tasks' logs are shipped to a bucket, an index or stdout: see [logs](logs.md).",
+    formerly=(("core", "remote_logging"),))
+REMOTE_LOG_FOLDER = Setting(
+    "logging", "remote_base_log_folder", str, "",
+    "Where they go: `s3://BUCKET/FOLDER` or `gs://BUCKET/FOLDER`. Unset for an index.",
+    formerly=(("core", "remote_base_log_folder"),))
+REMOTE_LOG_CONN_ID = Setting(
+    "logging", "remote_log_conn_id", str, "",
+    "The Connection for that bucket, if not `aws_default` or `google_cloud_default`.",
+    formerly=(("core", "remote_log_conn_id"),))
+DELETE_LOCAL_LOGS = Setting(
+    "logging", "delete_local_logs", boolean, "False",
+    "Whether a local log is deleted once the remote store has all of it.")
+ENCRYPT_S3_LOGS = Setting(
+    "logging", "encrypt_s3_logs", boolean, "False",
+    "Whether S3 is asked to encrypt each object of a log, with its own keys.",
+    formerly=(("core", "encrypt_s3_logs"),))
+GOOGLE_KEY_PATH = Setting(
+    "logging", "google_key_path", str, "",
+    "The key file of a service account for `gs://`, in place of a Connection.")
+ELASTIC_HOST = Setting(
+    "elasticsearch", "host", str, "",
+    "The cluster's URL, which may have a login and a password.",
+    formerly=(("elasticsearch", "elasticsearch_host"),), secret=True)
+ELASTIC_WRITES = Setting(
+    "elasticsearch", "write_to_es", boolean, "False",
+    "Whether tasks' lines are written straight to `target_index`.")
+ELASTIC_STDOUT = Setting(
+    "elasticsearch", "write_stdout", boolean, "False",
+    "Whether tasks' lines are written to the services' stdout, for an agent to collect.")
+ELASTIC_JSON = Setting(
+    "elasticsearch", "json_format", boolean, "False",
+    "Whether those on stdout are JSON. It also makes a date in `log_id` one word.")
+ELASTIC_FIELDS = Setting(
+    "elasticsearch", "json_fields", names, "asctime, filename, lineno, levelname, message",
+    "The fields of a log record that a JSON line has.")
+ELASTIC_LOG_ID = Setting(
+    "elasticsearch", "log_id_template",
+    template(
+        "dag_id", "task_id", "run_id", "map_index", "try_number", "execution_date", "logical_date",
+        "data_interval_start", "data_interval_end"),
+    "{dag_id}-{task_id}-{run_id}-{map_index}-{try_number}",
+    "The `log_id` by which a try's lines are found.",
+    formerly=(("elasticsearch", "elasticsearch_log_id_template"),))
+ELASTIC_TARGET = Setting(
+    "elasticsearch", "target_index", str, "airflow-logs",
+    "The index, or the alias, that is written to.")
+ELASTIC_PATTERNS = Setting(
+    "elasticsearch", "index_patterns", str, "_all",
+    "The indexes from which logs are read, with commas.")
+ELASTIC_HOST_FIELD = Setting(
+    "elasticsearch", "host_field", str, "host",
+    "The field for the name of the machine that ships a line.")
+ELASTIC_OFFSET_FIELD = Setting(
+    "elasticsearch", "offset_field", str, "offset",
+    "The field by which an attempt's lines are ordered.")
+ELASTIC_END_MARK = Setting(
+    "elasticsearch", "end_of_log_mark", str, "end_of_log",
+    "The last line of a log that Airflow has written, which is not shown. Tradewind writes none.")
+ELASTIC_SSL = Setting(
+    "elasticsearch_configs", "use_ssl", boolean, "False",
+    "Whether a `host` that has no scheme is reached by HTTPS.")
+ELASTIC_VERIFY = Setting(
+    "elasticsearch_configs", "verify_certs", boolean, "True",
+    "Whether the cluster's certificate is checked.")
+ELASTIC_AUTHORITIES = Setting(
+    "elasticsearch_configs", "ca_certs", str, "",
+    "A file of the authorities to check it by, in place of the system's.")
+
+
+def _of_opensearch(setting: Setting[T], **changes: Any) -> Setting[T]:
+    section = setting.section.replace("elasticsearch", "opensearch")
+    return dataclasses.replace(setting, section=section, formerly=(), **changes)
+
+
+OPENSEARCH_WRITES = _of_opensearch(ELASTIC_WRITES, key="write_to_os")
+OPENSEARCH_HOST = _of_opensearch(ELASTIC_HOST)
+OPENSEARCH_STDOUT = _of_opensearch(ELASTIC_STDOUT)
+OPENSEARCH_JSON = _of_opensearch(ELASTIC_JSON)
+OPENSEARCH_FIELDS = _of_opensearch(ELASTIC_FIELDS)
+OPENSEARCH_LOG_ID = _of_opensearch(ELASTIC_LOG_ID)
+OPENSEARCH_TARGET = _of_opensearch(ELASTIC_TARGET)
+OPENSEARCH_PATTERNS = _of_opensearch(ELASTIC_PATTERNS)
+OPENSEARCH_HOST_FIELD = _of_opensearch(ELASTIC_HOST_FIELD)
+OPENSEARCH_OFFSET_FIELD = _of_opensearch(ELASTIC_OFFSET_FIELD)
+OPENSEARCH_END_MARK = _of_opensearch(ELASTIC_END_MARK)
+OPENSEARCH_SSL = _of_opensearch(ELASTIC_SSL)
+OPENSEARCH_VERIFY = _of_opensearch(ELASTIC_VERIFY)
+OPENSEARCH_AUTHORITIES = _of_opensearch(ELASTIC_AUTHORITIES)
+OPENSEARCH_PORT = Setting(
+    "opensearch", "port", whole(0), "0",
+    "The port, if `host` has none. With 0, it is the scheme's, or 9200 if there is no scheme.")
+OPENSEARCH_USERNAME = Setting(
+    "opensearch", "username", str, "",
+    "The login.")
+OPENSEARCH_PASSWORD = Setting(
+    "opensearch", "password", str, "",
+    "Its password.",
+    secret=True)
 
 # The API server
 API_HOST = Setting(

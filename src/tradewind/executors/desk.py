@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
-from tradewind.logs import paths
+from tradewind.logs.journal import pen_for
 from tradewind.logs.writer import LogWriter
 from tradewind.model.records import MAIN_SHARD, AttemptRecord
 from tradewind.model.report import Report
@@ -24,6 +24,7 @@ from tradewind.store.attempts import Ending
 from tradewind.store.database import Database, Unavailable
 from tradewind.store.handovers import Handover
 from tradewind.store.hints import Hint
+from tradewind.worker import notes
 
 log = logging.getLogger(__name__)
 
@@ -149,11 +150,13 @@ def _write_logs(
     names = bulletins.names_of(connection, [each.run for each in records]) if records else {}
     for record in records:
         news = heard[record.id]
-        fresh = news.log[max(before[record.id].logged - news.log_offset, 0) :]
+        offset = max(before[record.id].logged, news.log_offset)
+        fresh = news.log[offset - news.log_offset :]
         if fresh and record.run in names:
-            dag_id, run_id = names[record.run]
-            task = record.task_id, record.map_index, record.try_number
-            writer = LogWriter(paths.of_try(dag_id, run_id, *task))
+            subject = notes.subject_of(record, *names[record.run])
+            # From its row, so that every server gives the stream the same name.
+            began = round((record.started_at or record.queued_at).timestamp() * 1000) * 10**6
+            writer = LogWriter(subject.path, pen=pen_for(subject, record.id, began, offset))
             writer.write(fresh)
             writer.write(b"")
             if writer.has_failed:

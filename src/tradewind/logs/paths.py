@@ -3,6 +3,7 @@
 import hashlib
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 
 from tradewind.config import settings
@@ -10,6 +11,20 @@ from tradewind.model.code import Provenance
 from tradewind.model.records import UNMAPPED
 
 _LONGEST_NAME = 255
+
+
+class Subject(NamedTuple):
+    """Whose log it is: a try's or, with no task, that of a run's callbacks."""
+
+    dag_id: str
+    run_id: str
+    task_id: str = ""
+    map_index: int = UNMAPPED
+    try_number: int = 0
+
+    @property
+    def path(self) -> Path:
+        return of_try(*self) if self.task_id else of_run_callback(self.dag_id, self.run_id)
 
 
 @lru_cache(maxsize=1024)

@@ -1,17 +1,36 @@
-"""Reading a log, whole or as it grows."""
+"""Reading a log, wherever it is kept."""
 
 import errno
 import os
-import time
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Protocol
 
 from tradewind.config import settings
 
-FOLLOW_INTERVAL = 0.1
-_PIECE = 2**16
+_PIECE = 2**20
+
+
+class Log(Protocol):
+    """A log as it stood when it was found."""
+
+    @property
+    def size(self) -> int: ...
+
+    def read(self, start: int, end: int) -> bytes: ...
+
+
+class LocalLog:
+    """Raises `OSError`."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with open_log(path) as file:
+            self.size = os.fstat(file.fileno()).st_size
+
+    def read(self, start: int, end: int) -> bytes:
+        with open_log(self._path) as file:
+            return os.pread(file.fileno(), end - start, start)
 
 
 def open_log(path: Path) -> BinaryIO:
@@ -22,24 +41,12 @@ def open_log(path: Path) -> BinaryIO:
     return real.open("rb")
 
 
-def read(path: Path, is_complete: Callable[[], bool] = lambda: True) -> Iterator[bytes]:
-    """Pieces of the log, up to the end that it has once `is_complete` says so."""
-    offset = 0
-    while True:
-        last_look = is_complete()
-        with suppress(FileNotFoundError), open_log(path) as file:
-            file.seek(offset)
-            while piece := file.read(_PIECE):
-                offset += len(piece)
-                yield piece
-        if last_look:
-            return
-        time.sleep(FOLLOW_INTERVAL)
+def pieces(log: Log, start: int = 0) -> Iterator[bytes]:
+    for at in range(start, log.size, _PIECE):
+        yield log.read(at, min(at + _PIECE, log.size))
 
 
-def tail(path: Path, lines: int, most_bytes: int) -> str:
-    """The last lines, however long the log is. Raises `OSError`."""
-    with open_log(path) as file:
-        file.seek(max(file.seek(0, os.SEEK_END) - most_bytes, 0))
-        text = file.read(most_bytes).decode(errors="replace")
+def tail(log: Log, lines: int, most_bytes: int) -> str:
+    """The last lines, however long the log is."""
+    text = log.read(max(log.size - most_bytes, 0), log.size).decode(errors="replace")
     return "\n".join(text.splitlines()[-lines:])

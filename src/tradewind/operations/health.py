@@ -12,7 +12,7 @@ from tradewind.model.errors import TradewindError
 from tradewind.model.health import Stage
 from tradewind.model.routing import LOCAL_ROUTE, ExecutorKind, Route
 from tradewind.model.states import AttemptKind
-from tradewind.operations import alerts, bundle_health, remote_health
+from tradewind.operations import alerts, bundle_health, log_health, remote_health
 from tradewind.operations.services import Service, is_up, of_entries
 from tradewind.scheduler import canary
 from tradewind.store import attempts, canaries, services
@@ -197,6 +197,7 @@ def _warnings(listed: Sequence[Service]) -> Iterator[str]:
             yield f"No {name} is at work, so {loss}. Start `tradewind {name}`."
     yield from (f"{_describe(each)}." for each in listed if each["status"] != "running")
     yield from remote_health.warnings(listed)
+    yield from log_health.warnings(listed)
     for name in (name for each in listed for name in each.get("blocking_triggers", ())):
         yield f"The trigger {name} has blocked or crashed its process. See its task's log."
 

@@ -2,10 +2,11 @@
 
 import logging
 from collections.abc import Iterator
-from datetime import datetime
-from pathlib import Path
+from datetime import UTC, datetime
 
-from tradewind.logs import paths, reader
+from tradewind.archive import reading
+from tradewind.logs import reader
+from tradewind.logs.paths import Subject
 from tradewind.model.errors import NotFound, TradewindError, did_you_mean
 from tradewind.model.records import UNMAPPED, AttemptRecord, RunRecord, TaskRecord
 from tradewind.model.states import FINISHED_STATES, AttemptKind, RunState, TaskState
@@ -123,11 +124,13 @@ def read_log(run: RunRecord, task: TaskRecord, try_number: int | None) -> Iterat
     """The log of one try: by default, the latest."""
     if try_number is not None and not 1 <= try_number <= task.try_number:
         raise TradewindError(f"Task {task.task_id!r} has had {task.try_number} tries so far.")
-    path = _log_of(run, task, try_number or task.try_number)
-    if not path.exists():
+    subject = _log_of(run, task, try_number or task.try_number)
+    try:
+        return reader.pieces(reading.find(subject))
+    except FileNotFoundError:
         state = task.state or "waiting for other tasks"
-        log.warning("Task %r (%s) has written nothing to %s.", task.task_id, state, path)
-    return reader.read(path)
+        log.warning("Task %r (%s) has written nothing to %s.", task.task_id, state, subject.path)
+        return iter(())
 
 
 def follow_log(
@@ -136,18 +139,19 @@ def follow_log(
     """The log as it is written. Unless one try is named, it goes on through retries."""
     number = try_number or max(task.try_number, 1)
 
-    def try_is_over() -> bool:
+    def end_of_try() -> datetime | None:
         nonlocal task
         task = find_task(database, run, task.task_id, task.map_index)
         is_all = try_number is not None and task.state is TaskState.UP_FOR_RETRY
-        return is_all or task.try_number > number or task.state in FINISHED_STATES
+        is_over = is_all or task.try_number > number or task.state in FINISHED_STATES
+        return (task.end_date or datetime.now(UTC)) if is_over else None
 
     while True:
-        yield from reader.read(_log_of(run, task, number), try_is_over)
+        yield from reading.follow(_log_of(run, task, number), end_of_try)
         if try_number or task.try_number <= number:
             return
         number += 1
 
 
-def _log_of(run: RunRecord, task: TaskRecord, try_number: int) -> Path:
-    return paths.of_try(run.dag_id, run.run_id, task.task_id, task.map_index, try_number)
+def _log_of(run: RunRecord, task: TaskRecord, try_number: int) -> Subject:
+    return Subject(run.dag_id, run.run_id, task.task_id, task.map_index, try_number)

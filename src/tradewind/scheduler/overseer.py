@@ -14,7 +14,7 @@ from tradewind.scheduler.term import Turn
 from tradewind.store import attempts, handovers, services
 from tradewind.store.attempts import Ending
 from tradewind.store.handovers import Handover
-from tradewind.worker import remains
+from tradewind.worker import notes, remains
 
 _INTERVAL = 2.0
 
@@ -57,6 +57,7 @@ class Overseer:
             )
             log.warning("Giving up an attempt of %s. %s", record.task_id, why)
             ending = Ending(record, remains.interrupted(record.kind, why), turn.now)
+            notes.explain(connection, [ending])
             attempts.end(connection, MAIN_SHARD, [ending])
 
 

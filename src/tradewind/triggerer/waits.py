@@ -9,11 +9,12 @@ from functools import partial
 import msgspec
 
 from tradewind.logs import paths
+from tradewind.logs.journal import Pen
 from tradewind.logs.writer import LogWriter
 from tradewind.protocol.handoff import Handoff
 from tradewind.protocol.launch import Launch
 from tradewind.triggerer.messages import Begin
-from tradewind.worker.service import log_of
+from tradewind.worker.service import log_of, pen_of
 
 Echo = Callable[[Launch, bytes], None]
 
@@ -32,6 +33,7 @@ class Wait:
     folder: str | None = None  # of the bundle that its trigger's class is in
     isolation: Isolation = Isolation.NONE
     is_cancelled: bool = False
+    pen: Pen | None = None
 
     @classmethod
     def of(cls, order: Begin) -> "Wait":
@@ -51,7 +53,8 @@ class Wait:
         if not (launch := order.work):
             assert order.watch
             return LogWriter(paths.of_watcher(order.watch.watcher.name))
-        return LogWriter(log_of(launch), echo=echo and partial(echo, launch))
+        self.pen = self.pen or pen_of(launch)
+        return LogWriter(log_of(launch), echo=echo and partial(echo, launch), pen=self.pen)
 
     def handoff(self) -> Handoff | None:
         """A watcher has none."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tradewind.config import settings
-from tradewind.logs import paths
+from tradewind.logs import journal, paths
 from tradewind.logs.writer import LogWriter
 from tradewind.model.report import Report
 from tradewind.model.states import AttemptKind
@@ -30,10 +30,19 @@ log = logging.getLogger(__name__)
 
 
 def log_of(launch: Launch) -> Path:
-    run = launch.run
+    return _subject_of(launch).path
+
+
+def pen_of(launch: Launch) -> journal.Pen | None:
+    """Nothing that `dags test` runs is shipped."""
+    return None if launch.is_trial else journal.pen_for(_subject_of(launch), launch.attempt)
+
+
+def _subject_of(launch: Launch) -> paths.Subject:
+    run = launch.run.dag_id, launch.run.run_id
     if launch.of_run:
-        return paths.of_run_callback(run.dag_id, run.run_id)
-    return paths.of_try(run.dag_id, run.run_id, launch.task_id, launch.map_index, launch.try_number)
+        return paths.Subject(*run)
+    return paths.Subject(*run, launch.task_id, launch.map_index, launch.try_number)
 
 
 class Worker:
@@ -104,7 +113,7 @@ class Worker:
     def _open_log(self, launch: Launch) -> LogWriter:
         if launch.kind is AttemptKind.CANARY:
             return LogWriter(paths.of_canary(), afresh=True)
-        return LogWriter(log_of(launch))
+        return LogWriter(log_of(launch), pen=pen_of(launch))
 
     async def _see_through(self, supervision: Supervision) -> None:
         launch = supervision.launch

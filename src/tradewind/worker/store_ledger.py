@@ -19,7 +19,7 @@ from tradewind.store.attempts import Claimed, Ending
 from tradewind.store.database import Database, Unavailable
 from tradewind.store.hints import POLL_INTERVAL
 from tradewind.store.outage import Outage
-from tradewind.worker import remains
+from tradewind.worker import notes, remains
 from tradewind.worker.ledger import LOOP, LOST, Deliver, Errands, Ledger
 from tradewind.worker.lookout import Lookout
 from tradewind.worker.spool import Spool
@@ -153,9 +153,15 @@ class StoreLedger(Ledger):
         with self._post.database.write() as connection:
             attempts.end(connection, self._post.shard, endings)
 
+    def _explain(self, lost: list[Ending]) -> None:
+        """Before they are stored, so that an alert's quote of the log has the cause."""
+        with self._post.database.read() as connection:
+            notes.explain(connection, lost)
+
     def _look_out(self, lookout: Lookout) -> None:
         stored, endings = lookout.look()
         if endings:
+            self._explain(endings)
             self._store(*endings)
             self._post.wake_leader()
         held = sum(each.kind is not AttemptKind.CANARY for each in self._held.values())
@@ -184,7 +190,8 @@ class StoreLedger(Ledger):
                 if record.kind is not AttemptKind.CANARY:
                     log.warning("Recovered %s, as %s.", record.task_id, result.report.outcome)
                 progress.note(LOOP)
-                self._store_one_by_one([Ending(record, result, datetime.now(UTC))])
+                self._explain(endings := [Ending(record, result, datetime.now(UTC))])
+                self._store_one_by_one(endings)
                 self._post.wake_leader()
         if not self._has_recovered:
             self._spool.reset()

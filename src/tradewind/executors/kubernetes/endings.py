@@ -8,8 +8,6 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection
 
 from tradewind.config import settings
-from tradewind.logs import paths
-from tradewind.logs.writer import LogWriter
 from tradewind.model.records import MAIN_SHARD, AttemptRecord
 from tradewind.model.report import Report
 from tradewind.model.states import AttemptKind, Outcome
@@ -17,7 +15,7 @@ from tradewind.protocol.launch import Result
 from tradewind.store import attempts, handovers, placements
 from tradewind.store.attempts import Ending
 from tradewind.store.database import Database
-from tradewind.worker import remains
+from tradewind.worker import notes, remains
 
 log = logging.getLogger(__name__)
 
@@ -71,8 +69,7 @@ class Endings:
         if subject:
             record, dag_id, run_id = subject.record, subject.run.dag_id, subject.run.run_id
             log.warning("%s.%s in run %s: %s", dag_id, record.task_id, run_id, text)
-            task = record.task_id, record.map_index, record.try_number
-            LogWriter(paths.of_try(dag_id, run_id, *task)).note(level, text)
+            notes.add(notes.subject_of(record, dag_id, run_id), attempt, level, text)
 
     def _again(self, connection: Connection, record: AttemptRecord, why: str) -> Report:
         if record.kind is AttemptKind.TASK:

@@ -1,9 +1,7 @@
 """A log, a screenful at a time. Only a search reads more of it."""
 
-import os
 from typing import NamedTuple
 
-from tradewind.logs import reader
 from tradewind.operations.browsing.logs import Excerpt
 
 WINDOW = 2**16
@@ -69,8 +67,7 @@ def _line_start(log: Excerpt, near: int) -> int:
 def _read(log: Excerpt, start: int, end: int) -> bytes:
     if (end := min(end, log.end)) <= start:
         return b""
-    with reader.open_log(log.path) as file:
-        return os.pread(file.fileno(), end - start, start)
+    return log.read(start, end)
 
 
 def _window(start: int, content: bytes) -> Window:

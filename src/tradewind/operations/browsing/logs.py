@@ -1,11 +1,12 @@
 """The log of one try, from any point to its present end."""
 
 import codecs
-import os
 from collections.abc import Iterator
-from typing import BinaryIO
 
-from tradewind.logs import paths, reader
+from tradewind.archive import reading
+from tradewind.archive.stores import StoreError
+from tradewind.logs.paths import Subject
+from tradewind.logs.reader import Log
 from tradewind.model.errors import Forbidden, NotFound
 from tradewind.model.states import FINISHED_STATES, TaskState
 from tradewind.operations.browsing import instances
@@ -30,36 +31,48 @@ class Excerpt:
         is_at_rest = try_number == instance.try_number and instance.state in _AT_REST
         self.is_last = is_at_rest or try_number < instance.try_number
         self.start = self.end = start
-        self.path, self._absence = paths.of_try(*place, try_number), ""
-        try:
-            with reader.open_log(self.path) as file:
-                size = os.fstat(file.fileno()).st_size
-                limit = max(size if room is None else min(size, start + room), start)
-                self.is_last &= limit >= size
-                self.end = limit if self.is_last else _last_break(file, start, limit)
-        except FileNotFoundError:
-            if self.is_last and not start:
-                self._absence = (
-                    f"There is no log of try {try_number} at {self.path}. The task had no "
-                    "process, or its machine does not share its log folder with this server.\n"
-                )
-        except OSError as error:
-            raise Forbidden(f"The log {self.path} cannot be read: {error.strerror}.") from None
+        subject, self._absence = Subject(*place, try_number), ""
+        self._log = log = _find(subject)
+        if is_at_rest and reading.may_lack_its_end(log, instance.end_date):
+            self.is_last = False
+        if log:
+            limit = max(log.size if room is None else min(log.size, start + room), start)
+            self.is_last &= limit >= log.size
+            self.end = limit if self.is_last else _last_break(log, start, limit)
+        elif self.is_last and not start:
+            self._absence = (
+                f"There is no log of try {try_number} at {subject.path}. The task had no "
+                "process, or its machine does not share its log folder with this server.\n"
+            )
+
+    def read(self, start: int, end: int) -> bytes:
+        return self._log.read(start, end) if self._log else b""
 
     def texts(self) -> Iterator[str]:
         if self.start == self.end:
             yield from filter(None, [self._absence])
             return
         decoder, at = codecs.getincrementaldecoder("utf-8")(errors="replace"), self.start
-        with reader.open_log(self.path) as file:
-            while piece := os.pread(file.fileno(), min(_PIECE, self.end - at), at):
+        try:
+            while piece := self.read(at, min(at + _PIECE, self.end)):
                 if at + len(piece) < self.end:
                     piece = piece[: piece.rfind(b"\n") + 1] or piece
                 at += len(piece)
                 yield decoder.decode(piece, final=at == self.end)
+        except StoreError as error:  # when the reply has begun, and can no longer be a refusal
+            yield f"(The rest of this log cannot be read now. {error})\n"
 
 
-def _last_break(file: BinaryIO, start: int, limit: int) -> int:
+def _find(subject: Subject) -> Log | None:
+    try:
+        return reading.find(subject)
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise Forbidden(f"The log {subject.path} cannot be read: {error.strerror}.") from None
+
+
+def _last_break(log: Log, start: int, limit: int) -> int:
     since = max(start, limit - _PIECE)
-    found = os.pread(file.fileno(), limit - since, since).rfind(b"\n") + 1
+    found = log.read(since, limit).rfind(b"\n") + 1
     return since + found if found or since == start else limit

@@ -6,6 +6,8 @@ from functools import cache, cached_property
 
 from sqlalchemy import Connection
 
+from tradewind.archive import reading
+from tradewind.archive.stores import StoreError
 from tradewind.core.explain import Inquiry
 from tradewind.core.graph import Graph
 from tradewind.core.questions import DagLoaded, FindPast, PastFound, RunLoaded
@@ -59,9 +61,9 @@ class Case:
         return f"{self.time(moment)}, {f'in {away}' if moment > self.now else f'{away} ago'}"
 
     def log_tail(self, run: RunRecord, task: TaskRecord, lines: int) -> list[str]:
-        path = paths.of_try(run.dag_id, run.run_id, task.task_id, task.map_index, task.try_number)
-        with suppress(OSError):  # it may be on another machine
-            return reader.tail(path, lines, _TAIL_BYTES).splitlines()
+        tried = run.dag_id, run.run_id, task.task_id, task.map_index, task.try_number
+        with suppress(OSError, StoreError):  # it may be on another machine
+            return reader.tail(reading.find(paths.Subject(*tried)), lines, _TAIL_BYTES).splitlines()
         return []
 
     def graph(self, run: RunRecord) -> Graph:

@@ -5,6 +5,7 @@ import json
 import os
 import threading
 import time
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, field
 from importlib.util import find_spec
@@ -76,9 +77,14 @@ class Access:
 
 
 def access_for(
-    aws_conn_id: str | None, region_name: str | None, verify: bool | str | None, config: Any
+    aws_conn_id: str | None,
+    region_name: str | None,
+    verify: bool | str | None,
+    config: Any,
+    *,
+    find_connection: Callable[[str], Connection] = Connection.get,
 ) -> Access:
-    """The last three are the sensor's own arguments, which win over the Connection."""
+    """The sensor's own `region_name`, `verify` and `config` win over the Connection."""
     if not find_spec("boto3"):
         raise AirflowException("Waiting for S3 needs boto3. Run: pip install 'tradewind[s3]'")
     if (factory := find([("aws", "session_factory")])) and factory.text:
@@ -89,7 +95,7 @@ def access_for(
     who, options, warnings = "boto3's own configuration", {}, []
     try:
         if aws_conn_id:
-            connection = Connection.get(aws_conn_id)
+            connection = find_connection(aws_conn_id)
             who = f"Connection {aws_conn_id!r}"
             options, warnings = _options_of(connection, who), _passed_over(connection, who)
     except AirflowNotFoundException:
