@@ -15,7 +15,7 @@ from pathlib import Path
 
 from setproctitle import setproctitle
 
-from tradewind.app import api_server, observing
+from tradewind.app import api_server, log_shipper, observing
 from tradewind.app.loops import run_loop
 from tradewind.bundles.folders import Folders
 from tradewind.config import settings
@@ -177,6 +177,9 @@ def _run_with_database(duty: Duty, probes_url: str) -> None:
     if duty.name == api_server.NAME:  # which must answer probes while the database is away
         herald.start(database := Database())
         run_loop(partial(api_server.serve, database, probes_url))
+    elif duty.name == log_shipper.NAME:  # which ships while the database is away
+        herald.start(Database())
+        log_shipper.run(herald)
     else:
         herald.start(database := _await_database())
         SERVICES[duty.name](database, herald)
