@@ -2,9 +2,10 @@ PYTHON ?= python3
 PORT ?= 8080
 SPARK_VENV ?= $(CURDIR)/.venv/spark
 KUBE_PREFIX ?= $(CURDIR)/.venv/kubernetes
+STORES_PREFIX ?= $(CURDIR)/.venv/stores
 BIN := .venv/bin
 
-.PHONY: run test test-providers test-spark test-ingest test-kubernetes lint pins
+.PHONY: run test test-providers test-spark test-ingest test-kubernetes test-logs lint pins
 
 # Its database and logs go to .home, so an installation in ~/tradewind is left alone.
 run: .venv/installed
@@ -31,6 +32,10 @@ test-ingest: .venv/installed $(SPARK_VENV)/bin/spark-submit
 # Needs micromamba, unless KUBE_PREFIX names a folder whose bin/ has kube-apiserver, etcd and helm.
 test-kubernetes: .venv/installed $(KUBE_PREFIX)/bin/kube-apiserver
 	KUBE_PREFIX="$(KUBE_PREFIX)" $(BIN)/pytest -q tests/cluster $(PYTEST_ARGS)
+
+# Needs micromamba, unless STORES_PREFIX names a folder whose bin/ has weed and opensearch.
+test-logs: .venv/installed $(STORES_PREFIX)/bin/weed
+	STORES_PREFIX="$(STORES_PREFIX)" $(BIN)/pytest -q tests/log_stores $(PYTEST_ARGS)
 
 lint: .venv/installed
 	$(BIN)/ruff format --check .
@@ -59,3 +64,7 @@ $(SPARK_VENV)/bin/spark-submit:
 $(KUBE_PREFIX)/bin/kube-apiserver:
 	micromamba create -q -y -p "$(KUBE_PREFIX)" --override-channels -c conda-forge \
 		kubernetes-server=1.34.3 etcd=3.4.16 kubernetes-helm=4.2.0
+
+$(STORES_PREFIX)/bin/weed:
+	micromamba create -q -y -p "$(STORES_PREFIX)" --override-channels -c conda-forge \
+		seaweedfs=4.18 opensearch=3.5.0
