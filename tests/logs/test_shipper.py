@@ -126,6 +126,15 @@ def test_an_outage_is_caught_up_by_the_next_shipper(bucket):
     assert stored() == TRY.path.read_bytes()
 
 
+def test_logs_leave_a_machine_whose_disk_is_full(bucket):
+    write(b"one\n")
+    (draft := journal.folder() / "backlog.draft").mkdir()  # so that it cannot be written
+    assert "Cannot write in" in (shipping := Shipping()).turn()["trouble"]
+    assert stored() == b"one\n"
+    draft.rmdir()
+    assert shipping.turn()["trouble"] is None
+
+
 def test_past_its_bound_the_backlog_gives_up_the_oldest_and_says_so(bucket, monkeypatch):
     monkeypatch.setattr(backlog, "MOST_WAITING", 2)
     tries = [TRY._replace(try_number=n) for n in (1, 2, 3)]

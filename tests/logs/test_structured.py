@@ -122,6 +122,7 @@ def test_a_services_line_has_the_fields_asked_for_and_no_secret(configure, monke
         ("logging", {}, "logs have nowhere to go"),
         ("logging", {"remote_base_log_folder": "wasb://logs"}, "must be s3://BUCKET/FOLDER or gs:"),
         ("opensearch", {"write_to_os": True}, r"there is no \[opensearch\] host"),
+        ("opensearch", {"write_to_os": True, "host": "a:9200,b:9200"}, "host is not one URL"),
         ("elasticsearch", {"log_id_template": "{ds}"}, "fields, in braces, are among dag_id"),
     ],
 )

@@ -98,6 +98,10 @@ def _check_index(dialect: Dialect) -> None:
         )
     if dialect.writes_index and not dialect.host:
         raise ConfigError(f"{straight} is on, but there is no {dialect.setting('host')}. Set it.")
+    if dialect.host:
+        from tradewind.archive.index import Cluster
+
+        Cluster(dialect)  # which refuses a bad URL or file of authorities, and connects to nothing
 
 
 def _idle(dialect: Dialect) -> Iterator[tuple[Setting[Any], str]]:

@@ -12,6 +12,7 @@ import msgspec
 from tradewind.archive.documents import Dialect, settled_length
 from tradewind.archive.stores import CONNECT_TIMEOUT, READ_TIMEOUT, Piece, Receipt, StoreError
 from tradewind.config import settings
+from tradewind.config.sources import ConfigError
 
 _BULK_BYTES = 2**22  # Amazon's smaller nodes take 10 MiB in a request
 _CURES = {401: "Correct the login and the password.", 403: "Check the user's roles."}
@@ -27,7 +28,7 @@ class Cluster:
                 base_url=url, auth=auth, verify=_trust(dialect), timeout=timeout
             )
         except httpx.InvalidURL:
-            raise StoreError(f"{self._setting} is not one URL. Correct it.") from None
+            raise ConfigError(f"{self._setting} is not one URL. Correct it.") from None
 
     def __str__(self) -> str:
         return f"The index at {self._client.base_url}".rstrip("/")
@@ -109,7 +110,7 @@ def _trust(dialect: Dialect) -> ssl.SSLContext | bool:
     try:
         return ssl.create_default_context(cafile=authorities.get() or None)
     except OSError as error:
-        raise StoreError(f"{authorities} cannot be read: {error.strerror}. Correct it.") from None
+        raise ConfigError(f"{authorities} cannot be read: {error.strerror}. Correct it.") from None
 
 
 def _complaint(reply: httpx.Response) -> str:

@@ -4,9 +4,9 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
 from tradewind.archive.backlog import MOST_WAITING, Backlog, Stretch
@@ -61,6 +61,7 @@ class Shipper:
         self._threads = ThreadPoolExecutor(_THREADS)
         self._outage = Outage(log, "The store of logs")
         self._trouble: str | None = None
+        self._disk_trouble: str | None = None
         self._losses, self._last_loss, self._lost_at = 0, "", 0.0
 
     def run(self, stop: threading.Event) -> None:
@@ -75,22 +76,26 @@ class Shipper:
     def turn(self, until: float, quiet_for: float = QUIET_FOR) -> None:
         """Take in the journal, and send until all is sent, the store fails or the time is up."""
         progress.note(_LOOP)
-        try:
-            with journal.taken() as entries:
-                for stretch in self._backlog.add(entries):
-                    self._lose(stretch, f"more than {MOST_WAITING:,} logs were waiting")
-                self._backlog.save()
-            while self._backlog and self._round() and time.monotonic() < until:
-                self._publish(self._condition())
+        self._disk_trouble = None
+        with self._despite_the_disk(), journal.taken() as entries:
+            for stretch in self._backlog.add(entries):
+                self._lose(stretch, f"more than {MOST_WAITING:,} logs were waiting")
             self._backlog.save()
-        except OSError as error:
-            self._fail(f"Cannot keep the list of logs in {journal.folder()}: {error.strerror}.")
-        else:
-            if not self._backlog:
-                self._trouble = None
+        while self._backlog and self._round() and time.monotonic() < until:
+            self._publish(self._condition())
+        with self._despite_the_disk():
+            self._backlog.save()
         self._publish(self._condition())
         if self._sweeper and not self._trouble:
             self._sweep(self._sweeper, quiet_for, until)
+
+    @contextmanager
+    def _despite_the_disk(self) -> Iterator[None]:
+        """When the disk is full, what is known of should leave the machine all the same."""
+        try:
+            yield
+        except OSError as error:
+            self._disk_trouble = f"Cannot write in {journal.folder()}: {error.strerror}."
 
     def _round(self) -> bool:
         """A piece of each log whose turn it is. False if the store has taken none."""
@@ -147,13 +152,11 @@ class Shipper:
         if not failures:
             self._trouble = None
             self._outage.end()
-        elif isinstance(error := failures[0], TradewindError):
-            self._fail(str(error))
-        else:
-            self._fail(f"{type(error).__name__}: {error}")
-
-    def _fail(self, why: str) -> None:
-        self._trouble = known.hide(why)
+            return
+        kind = (
+            "" if isinstance(error := failures[0], TradewindError) else f"{type(error).__name__}: "
+        )
+        self._trouble = known.hide(f"{kind}{error}")
         self._outage.note(TradewindError(self._trouble))
 
     def _lose(self, stretch: Stretch, why: str) -> None:
@@ -167,7 +170,7 @@ class Shipper:
         return {
             "unsent_bytes": self._backlog.unsent_bytes(),
             "seconds_behind": round(self._backlog.longest_wait()),
-            "trouble": self._trouble,
+            "trouble": self._trouble or self._disk_trouble,
             "losses": self._losses,
             "last_loss": self._last_loss if is_recent else None,
         }
