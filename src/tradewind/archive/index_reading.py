@@ -20,7 +20,10 @@ _PAGE = 5_000  # an index gives at most 10,000 at once
 _SEARCHING = {
     "ignore_unavailable": "true",
     "allow_partial_search_results": "false",
-    "pre_filter_shard_size": "1",  # passes over other indexes, whose `offset` may not be sortable
+}
+_SURVEY = {
+    "written": {"sum": {"field": BYTES}},
+    "indexes": {"terms": {"field": "_index", "size": 100}},
 }
 _RETRY_DELAYS = (0.2, 0.5, 1.0)  # an index that is being created fails every search that covers it
 _CUT = b"(The rest of this log is only in the index, as it is too long to be shown from there.)\n"
@@ -63,20 +66,19 @@ class _Snapshot(NamedTuple):
 class IndexReader:
     def __init__(self, dialect: Dialect) -> None:
         self._dialect, self._cluster = dialect, Cluster(dialect)
-        patterns = dialect.setting("index_patterns").get().replace(" ", "")
-        self._path = f"/{quote(patterns, safe=',*')}/_search"
+        self._patterns: str = dialect.setting("index_patterns").get().replace(" ", "")
         self._copies: dict[Subject, _Copy] = {}  # the least recently read first
         self._keeping = threading.Lock()
 
     def find(self, subject: Subject) -> Log | None:
-        tally = self._tally(subject)
+        tally, indexes = self._survey(subject)
         if not tally.lines:
             return None
         try:
             copy = self._copy_of(subject, afresh=False)
-            if not self._update(copy, subject, tally):
+            if not self._update(copy, subject, tally, indexes):
                 # A line has grown, or has arrived after one that follows it.
-                self._update(copy := self._copy_of(subject, afresh=True), subject, tally)
+                self._update(copy := self._copy_of(subject, afresh=True), subject, tally, indexes)
         except OSError as error:
             self._copy_of(subject, afresh=True)
             raise StoreError(
@@ -85,22 +87,27 @@ class IndexReader:
         return _Snapshot(copy, copy.size) if copy.size else None
 
     def size_of(self, subject: Subject) -> int:
-        return self._tally(subject).written
+        return self._survey(subject)[0].written
 
-    def _tally(self, subject: Subject) -> _Tally:
-        totals = {"written": {"sum": {"field": BYTES}}}
-        reply = self._search(subject, size=0, track_total_hits=True, aggs=totals)
-        written = reply.get("aggregations", {}).get("written", {}).get("value")
-        return _Tally(reply["hits"]["total"]["value"], int(written or 0))
+    def _survey(self, subject: Subject) -> tuple[_Tally, str]:
+        """How much of the log there is, and in which indexes to read it."""
+        reply = self._search(subject, self._patterns, size=0, track_total_hits=True, aggs=_SURVEY)
+        if not (lines := reply["hits"]["total"]["value"]):
+            return _Tally(), self._patterns
+        found = reply["aggregations"]
+        # A wildcard may cover an unrelated index whose `offset` is text, and fails every sort.
+        is_wide = "*" in self._patterns or self._patterns == "_all"
+        names = ",".join(each["key"] for each in found["indexes"]["buckets"])
+        return _Tally(lines, int(found["written"]["value"])), names if is_wide else self._patterns
 
-    def _update(self, copy: _Copy, subject: Subject, known: _Tally) -> bool:
+    def _update(self, copy: _Copy, subject: Subject, known: _Tally, indexes: str) -> bool:
         """Whether it now has all that the index is `known` to have."""
         order = {"order": "asc", "missing": "_first", "unmapped_type": "long"}
         sort = [{ATTEMPT: order}, {self._dialect.offset_field: order}]
         with copy.updating:
             while not copy.is_cut and (missing := known.lines - copy.tally.lines) > 0:
                 after = {"search_after": copy.cursor} if copy.cursor else {}
-                reply = self._search(subject, size=min(missing, _PAGE), sort=sort, **after)
+                reply = self._search(subject, indexes, size=min(missing, _PAGE), sort=sort, **after)
                 if not (hits := reply["hits"]["hits"]):
                     break
                 documents = [hit["_source"] for hit in hits]
@@ -118,11 +125,12 @@ class IndexReader:
             return document.get("message", document.get("event")) != self._dialect.end_mark
         return all(document.get(name) == value for name, value in subject._asdict().items())
 
-    def _search(self, subject: Subject, **body: Any) -> Any:
+    def _search(self, subject: Subject, indexes: str, **body: Any) -> Any:
         # A phrase, as log_id may be mapped as text or as a keyword.
         query = {"bool": {"filter": {"match_phrase": {"log_id": self._dialect.log_id(subject)}}}}
         content = msgspec.json.encode({"query": query, "track_total_hits": False} | body)
-        return self._cluster.ask(self._path, content, "json", _SEARCHING, _RETRY_DELAYS)
+        path = f"/{quote(indexes, safe=',*')}/_search"
+        return self._cluster.ask(path, content, "json", _SEARCHING, _RETRY_DELAYS)
 
     def _copy_of(self, subject: Subject, *, afresh: bool) -> _Copy:
         with self._keeping:
