@@ -32,10 +32,11 @@ def test_a_lost_celery_workers_log_is_served_with_the_cause_through_an_outage(ho
     site, served = Site(home, broker), ApiSite(home)
     try:
         machine, run = site.worker("doomed"), home.trigger()
-        wait_for(lambda: "SlowDown" in str(home.health()["warnings"]), home.health)
+        site.server.await_line("SlowDown")
         wait_for(lambda: "executor 7 is slow" in shipped_logs.local_log(home))
         machine.worker.close()
         assert run.await_end() == "failed"
+        assert "SlowDown" in str(home.health()["warnings"])
 
         s3.refuse = lambda _: None
         await_shipped(run, "was lost: nothing has been heard from it")

@@ -38,23 +38,26 @@ def prepare(home):
     home.env["AIRFLOW_CONN_LEDGER"] = json.dumps({"conn_type": "http", "password": PASSWORD})
 
 
-def log_elsewhere(run, task_id="t", *options):
+def log_elsewhere(run):
     """As read on a machine that has no copy."""
     home = run._home
     home.configure("logging", base_log_folder=home.path / "no-logs")
     try:
-        return run.log(task_id, *options)
+        return run.log("t")
     finally:
         del home.env["TRADEWIND__LOGGING__BASE_LOG_FOLDER"]
 
 
-def await_shipped(run, text, task_id="t"):
-    return wait_for(lambda: text in log_elsewhere(run, task_id), run._home.health)
+def await_shipped(run, text):
+    home = run._home
+    # These first, as each look at the store costs a process.
+    wait_for(lambda: text in local_log(home))
+    wait_for(lambda: not (home.path / "log-shipper/journal").exists())
+    wait_for(lambda: text in log_elsewhere(run), home.health)
 
 
 def local_log(home):
-    (path,) = (home.path / "logs").glob("dag_id=*/*/*/attempt=1.log")
-    return path.read_text()
+    return "".join(path.read_text() for path in home.path.glob("logs/dag_id=d/*/*/attempt=1.log"))
 
 
 def shipper_of(home):
