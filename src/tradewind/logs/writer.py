@@ -29,6 +29,8 @@ class LogWriter:
         self._path, self._echo, self._pen = path, echo, pen
         self._descriptor: int | None = None
         self.has_failed = False
+        # Again with the first output, as a command and the parser may import one file at once.
+        self._truncation = os.O_TRUNC if afresh else 0
         if afresh and os.path.lexists(path):
             try:
                 os.close(self._open(os.O_WRONLY | os.O_TRUNC))
@@ -61,7 +63,8 @@ class LogWriter:
             self._close()
             may_be_swept = self._pen and is_swept()
             # On NFS, only a reader may share a lock.
-            self._descriptor = self._open(os.O_RDWR if may_be_swept else os.O_WRONLY)
+            access = os.O_RDWR if may_be_swept else os.O_WRONLY
+            self._descriptor, self._truncation = self._open(access | self._truncation), 0
             if may_be_swept:
                 with suppress(OSError):  # where there are no locks, nothing is deleted
                     fcntl.flock(self._descriptor, fcntl.LOCK_SH)
