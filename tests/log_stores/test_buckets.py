@@ -9,7 +9,7 @@ import psutil
 import pytest
 from support import shipped_logs
 from support.gcs import BUCKET
-from support.shipped_logs import await_shipped, ship_to_bucket, shipper_of
+from support.shipped_logs import await_shipped, log_elsewhere, ship_to_bucket, shipper_of
 from support.waiting import wait_for
 
 MB = 2**20
@@ -34,6 +34,47 @@ def test_the_same_holds_in_google_cloud_storage(sqlite_home, gcs, story):
     sqlite_home.env["STORAGE_EMULATOR_HOST"] = gcs.url
     ship_to_bucket(sqlite_home, f"gs://{BUCKET}/logs", gcs.connection())
     story(sqlite_home)
+
+
+def test_a_trigger_adds_to_the_log_of_its_task(home):
+    home.write(
+        """
+        from airflow.triggers.base import BaseTrigger, TriggerEvent
+
+        class Bell(BaseTrigger):
+            def serialize(self):
+                return "bells.Bell", {}
+
+            async def run(self):
+                for word in ("ding", "dong"):
+                    self.log.info(word)
+                yield TriggerEvent(1)
+        """,
+        "bells.py",
+    )
+    home.write(
+        """
+        from bells import Bell
+
+        class Waits(BaseOperator):
+            def execute(self, context):
+                print("deferring")
+                self.defer(trigger=Bell(), method_name="resume")
+
+            def resume(self, context, event):
+                print("resumed")
+
+        with DAG("d"):
+            Waits(task_id="t")
+        """
+    )
+    server, run = home.start(), home.trigger()
+    assert run.await_end() == "success"
+    server.stop()
+    written = shipped_logs.local_log(home)
+    assert log_elsewhere(run) == written
+    words = [word for word in written.split() if word in ("deferring", "ding", "dong", "resumed")]
+    assert words == ["deferring", "ding", "dong", "resumed"]
 
 
 def test_a_store_that_hangs_stops_no_task_and_a_killed_shipper_loses_nothing(home, seaweed):

@@ -8,7 +8,7 @@ from api.support import Site as ApiSite
 from support import shipped_logs
 from support.brokers import broker  # noqa: F401
 from support.remote import Site
-from support.shipped_logs import await_shipped, log_elsewhere, ship_to_bucket
+from support.shipped_logs import await_shipped, ship_to_bucket
 from support.waiting import wait_for
 
 
@@ -55,47 +55,6 @@ def test_a_lost_celery_workers_log_is_served_with_the_cause_through_an_outage(ho
     finally:
         site.close()
         served.close()
-
-
-def test_a_trigger_adds_to_the_log_of_its_task(home):
-    home.write(
-        """
-        from airflow.triggers.base import BaseTrigger, TriggerEvent
-
-        class Bell(BaseTrigger):
-            def serialize(self):
-                return "bells.Bell", {}
-
-            async def run(self):
-                for word in ("ding", "dong"):
-                    self.log.info(word)
-                yield TriggerEvent(1)
-        """,
-        "bells.py",
-    )
-    home.write(
-        """
-        from bells import Bell
-
-        class Waits(BaseOperator):
-            def execute(self, context):
-                print("deferring")
-                self.defer(trigger=Bell(), method_name="resume")
-
-            def resume(self, context, event):
-                print("resumed")
-
-        with DAG("d"):
-            Waits(task_id="t")
-        """
-    )
-    server, run = home.start(), home.trigger()
-    assert run.await_end() == "success"
-    server.stop()
-    written = shipped_logs.local_log(home)
-    assert log_elsewhere(run) == written
-    words = [word for word in written.split() if word in ("deferring", "ding", "dong", "resumed")]
-    assert words == ["deferring", "ding", "dong", "resumed"]
 
 
 def test_tasks_and_services_write_json_lines_for_an_agent(sqlite_home):

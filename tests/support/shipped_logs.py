@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+import time
 
 from support.waiting import wait_for
 
@@ -70,7 +71,10 @@ def round_trip(home):
     server, run = home.start(), home.trigger()
     await_shipped(run, "executor 7 is slow")
     home.open("first")
+    printed = time.monotonic()
     await_shipped(run, "größer")
+    print(f"Read elsewhere after {(lag := time.monotonic() - printed):.1f} s")
+    assert lag < 10
     home.open("second")
     assert run.await_end() == "success"
     assert server.stop() == 0
