@@ -14,14 +14,19 @@ from tradewind.telemetry import exporters
 from tradewind.telemetry.trace_ids import traceparent
 
 PIPELINE = """
+from contextlib import suppress
+
 with DAG("d"):
     @task
     def extract():
         note("extract", has_imported="opentelemetry" in sys.modules)
         import opentelemetry.sdk.trace  # which imports the API when it is only half there itself
         from opentelemetry import trace
-        with trace.get_tracer("bank").start_as_current_span("read ledger"):
+        key, tracer = Variable.get("api_key"), trace.get_tracer("bank")
+        with suppress(OSError), tracer.start_as_current_span("read ledger") as span:
+            span.set_attributes({"url": f"/ledger?key={key}", "keys": [key]})
             hold("read")
+            raise OSError(f"{key} is refused.")
 
     @task(retries=1, retry_delay=timedelta(0))
     def check(ti):
@@ -38,6 +43,7 @@ def test_a_run_is_one_trace_through_a_restart_and_a_collector_that_hangs_holds_u
     otlp.take_traces_of(home)
     home.configure("traces", otel_debug_traces_on=True, otel_service="settlement")
     home.configure("metrics", prometheus_on=False)
+    home.env["AIRFLOW_VAR_API_KEY"] = "open-sesame"
     home.write(PIPELINE)
     standalone, run = home.start(), home.trigger()
     assert home.await_note("extract")["has_imported"] is False
@@ -72,7 +78,10 @@ def test_a_run_is_one_trace_through_a_restart_and_a_collector_that_hangs_holds_u
             round(each.timestamp() * 1e6) * 1000 for each in times
         ]
     extracting, *_, telling = otlp.named("running")
-    assert [each.name for each in wait_for(lambda: otlp.under(extracting))] == ["read ledger"]
+    (own,) = wait_for(lambda: otlp.under(extracting))
+    assert (own.name, own.attributes["url"]) == ("read ledger", "/ledger?key=***")
+    assert "OSError: *** is refused." in own.whole
+    assert not [each for each in otlp.spans if "sesame" in each.whole or "overdrawn" in each.whole]
     assert (home.path / "told").read_text() == f"00-{root.trace}-{telling.id}-01\n"
     batch, steps = (
         otlp.named("scheduler.batch")[-1],
@@ -86,6 +95,24 @@ def test_a_run_is_one_trace_through_a_restart_and_a_collector_that_hangs_holds_u
     assert "The collector has not taken this task's last spans" in unheard.log("extract")
     assert standalone.stop() == 0
     assert home.rows("incidents", "list")[1:] == []
+
+
+def test_a_variable_that_the_sdk_refuses_stops_no_scheduler_and_no_task(sqlite_home, otlp):
+    otlp.take_traces_of(home := sqlite_home)
+    home.env["OTEL_BSP_MAX_QUEUE_SIZE"] = "100"  # which is less than one export
+    home.write("""
+        with DAG("d"):
+            @task
+            def extract():
+                from opentelemetry import trace
+                trace.get_tracer("bank").start_span("read ledger").end()
+
+            extract()
+    """)
+    scheduler, run = home.start("scheduler"), home.trigger()
+    scheduler.await_line("No traces are sent. OpenTelemetry's SDK cannot be set up")
+    assert run.await_end() == "success"
+    assert "max_queue_size" in run.log("extract")
 
 
 @pytest.fixture

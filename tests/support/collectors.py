@@ -118,6 +118,7 @@ class Span(NamedTuple):
     end: int
     has_failed: bool
     attributes: dict
+    whole: str
 
 
 class Otlp(ThreadingHTTPServer):
@@ -174,6 +175,7 @@ def _span(span, resource):
         span.end_time_unix_nano,
         span.status.code == span.status.STATUS_CODE_ERROR,
         {each.key: getattr(each.value, each.value.WhichOneof("value")) for each in given},
+        str(span),
     )
 
 

@@ -1,5 +1,6 @@
 """Giving services the observers that the settings call for."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 
@@ -8,8 +9,11 @@ from tradewind.scheduler.observers import prometheus
 from tradewind.scheduler.observers.effort import Timesheet
 from tradewind.scheduler.observers.observation import Observer
 from tradewind.scheduler.observers.statsd import AirflowNames
+from tradewind.telemetry import exporters
 from tradewind.telemetry.statsd import StatsD
 from tradewind.watchdog.herald import Herald
+
+log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -23,9 +27,12 @@ def observers(herald: Herald) -> Iterator[list[Observer]]:
         if settings.STATSD_ON.get():
             chosen.append(AirflowNames(opened.enter_context(closing(StatsD()))))
         if settings.TRACES_ON.get():
-            from tradewind.scheduler.observers.traces import Traces  # which needs the extra
+            try:
+                from tradewind.scheduler.observers.traces import Traces  # which needs the extra
 
-            chosen.append(opened.enter_context(closing(Traces())))
+                chosen.append(opened.enter_context(closing(Traces())))
+            except Exception as error:
+                log.error("No traces are sent. %s", exporters.why_not_set_up(error))
         yield chosen
 
 

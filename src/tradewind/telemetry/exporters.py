@@ -31,6 +31,13 @@ def check() -> list[str]:
     return []
 
 
+def why_not_set_up(error: Exception) -> str:
+    """The SDK reads many variables, some as it is imported, and has no one error for them."""
+    if isinstance(error, ConfigError):
+        return str(error)
+    return f"OpenTelemetry's SDK cannot be set up: {error!r}. Check the OTEL_ variables."
+
+
 def chosen() -> list[Choice]:
     names = (os.environ.get("OTEL_TRACES_EXPORTER") or "otlp").replace(",", " ").split()
     return [_choose(_of_protocol() if name == "otlp" else name) for name in names if name != "none"]

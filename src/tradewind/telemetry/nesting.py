@@ -39,11 +39,13 @@ class _LazyProvider(trace.TracerProvider):
         try:
             if not settings.TRACES_ON.get():
                 raise ConfigError(f"Set {settings.TRACES_ON} on its worker too.")
-            exporters.chosen()
-        except ConfigError as error:
-            log.warning("This task's own spans are not sent. %s", error)
+            exporters.chosen()  # which names the cure, if the SDK is not installed
+            from tradewind.telemetry import spans
+
+            provider = spans.new_provider()
+        except Exception as error:
+            log.warning("This task's own spans are not sent. %s", exporters.why_not_set_up(error))
             return trace.NoOpTracerProvider()
-        from tradewind.telemetry import spans
 
         def flush() -> None:
             if not spans.flush(provider, settings.TRACES_FLUSH_TIME.get() / 1000):
@@ -52,6 +54,5 @@ class _LazyProvider(trace.TracerProvider):
                     settings.TRACES_FLUSH_TIME,
                 )
 
-        provider = spans.new_provider()
         atexit.register(flush)
         return provider

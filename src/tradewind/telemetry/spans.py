@@ -14,6 +14,7 @@ from opentelemetry.sdk.trace.id_generator import IdGenerator, RandomIdGenerator
 
 from tradewind.config import settings
 from tradewind.telemetry import exporters
+from tradewind.telemetry.masking import Masking
 from tradewind.telemetry.trace_ids import SpanId
 
 Attributes = Mapping[str, str | int]
@@ -34,7 +35,8 @@ def new_provider(ids: IdGenerator | None = None) -> TracerProvider:
     provider = TracerProvider(sampler, resource, shutdown_on_exit=False, id_generator=ids)
     most = None if os.environ.get("OTEL_BSP_MAX_QUEUE_SIZE") else _MOST_WAITING
     for exporter, arguments in exporters.chosen():
-        provider.add_span_processor(BatchSpanProcessor(exporter.load()(**arguments), most))
+        masking = Masking(exporter.load()(**arguments))
+        provider.add_span_processor(BatchSpanProcessor(masking, most))
     return provider
 
 
