@@ -28,6 +28,15 @@ groups:
           summary: "{{ $labels.instance }} cannot be scraped."
           description: "Its command has stopped, or the scraper lacks [metrics] token."
 
+      - alert: TradewindNoTargets
+        # Targets that are discovered, as pods are, vanish, and every other rule falls silent.
+        expr: absent(up{job=~"tradewind.*"})
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "Prometheus knows of nothing of Tradewind's to scrape."
+          description: "No pod is left, or the name of its job does not begin with tradewind."
+
       - alert: TradewindServiceDown
         expr: tradewind_service_up == 0
         for: 2m

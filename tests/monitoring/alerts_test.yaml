@@ -28,6 +28,15 @@ tests:
           - {labels: '{alertname="TradewindServiceRestarting"}', value: 1}
           - {labels: '{alertname="TradewindTargetDown"}', value: 1}
 
+  - name: the last pod vanishes
+    interval: 1m
+    input_series:
+      - {series: 'up{job="tradewind"}', values: 1 stale}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 4m
+        exp_samples: [{labels: '{alertname="TradewindNoTargets"}', value: 1}]
+
   - name: one lost canary is no alarm, but a run of them names its stage
     interval: 1m
     input_series:
@@ -61,6 +70,8 @@ tests:
   - name: waiting is an alarm only where it lasts, at a limit that is used up
     interval: 1m
     input_series:
+      - &scraped {series: 'up{job="tradewind"}', values: 1x70}
+      - &led {series: 'tradewind_service_leading{job="tradewind", service="scheduler"}', values: 1x70}
       - {series: 'tradewind_pool_slots{job="tradewind", pool="spark"}', values: 4x70}
       - {series: 'tradewind_pool_slots_used{job="tradewind", pool="spark"}', values: 4x70}
       - {series: 'tradewind_pool_tasks_waiting{job="tradewind", pool="spark"}', values: 9x70}
@@ -83,6 +94,8 @@ tests:
   - name: a slow database keeps the scheduler busy
     interval: 1m
     input_series:
+      - *scraped
+      - *led
       - {series: 'tradewind_batch_step_seconds_total{job="tradewind", step="commit"}', values: 0+50x20}
       - {series: 'tradewind_batch_step_seconds_total{job="tradewind", step="read"}', values: 0+8x20}
       - {series: 'tradewind_commit_duration_seconds_bucket{job="tradewind", le="1.0"}', values: 0+5x20}
