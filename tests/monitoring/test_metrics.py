@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,7 @@ RULES = ROOT / "deploy/monitoring/alerts.yaml"
 TOKEN = "for-the-scraper"
 
 SETTLEMENT = """
+from airflow.sdk.observability import stats
 from airflow.stats import Stats
 
 at_once = DeadlineAlert(DeadlineReference.DAGRUN_QUEUED_AT, timedelta.resolution, SyncCallback(id))
@@ -26,7 +28,8 @@ with DAG("d", schedule="@once", start_date=datetime(2024, 1, 1), deadline=at_onc
     @task(pool="spark")
     def load(book):
         hold("load")
-        Stats.incr("rows", 7)
+        Stats.incr("rows", 8)
+        stats.decr("rows")
         Stats.incr("secret.rows")
 
     @task(retries=1, retry_delay=timedelta(0))
@@ -63,6 +66,14 @@ def test_the_rules_fire_when_they_should():
 def test_the_manual_lists_every_metric():
     listed = re.findall(r"`tradewind_(\w+)`", (ROOT / "docs/monitoring.md").read_text())
     assert set(listed) == set(DECLARED)
+
+
+def test_what_is_forked_has_loaded_no_library_of_telemetry():
+    forked = "tradewind.worker.base_process, tradewind.app.services, tradewind.watchdog.scrapes"
+    listing = [sys.executable, "-c", f"import sys, {forked}; print(*sys.modules)"]
+    assert not {"opentelemetry", "prometheus_client"} & {
+        *subprocess.check_output(listing, text=True).split()
+    }
 
 
 def test_a_run_is_told_to_prometheus_statsd_and_the_profile(home, statsd, request):

@@ -1,44 +1,41 @@
-"""Series, in Prometheus's text format."""
+"""Series, in Prometheus's text format.
+
+Not by its client library, whose thirty modules every service and every probe would inherit.
+"""
 
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, groupby
-from typing import cast
 
-from prometheus_client import CollectorRegistry, generate_latest
-from prometheus_client import metrics_core as families
-from prometheus_client.utils import floatToGoString
-
-from tradewind.telemetry.metrics import DECLARED, PREFIX, Counter, Histogram, Metric
+from tradewind.telemetry.metrics import DECLARED, PREFIX, Histogram, Metric
 from tradewind.telemetry.series import Series, summed
 
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
+_ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
+
 
 def text_of(series: Iterable[Series]) -> bytes:
     """A series that comes twice, as from two processes of one service, is summed."""
-    return generate_latest(cast(CollectorRegistry, _Collector(series)))
+    by_name = groupby(sorted(summed(series).items()), key=lambda each: each[0][0])
+    return "".join(line for name, its in by_name for line in _lines(DECLARED[name], its)).encode()
 
 
-class _Collector:
-    def __init__(self, series: Iterable[Series]) -> None:
-        self._series = sorted(summed(series).items())
+def _lines(metric: Metric, series: Iterable[Series]) -> Iterator[str]:
+    name = PREFIX + metric.name
+    yield f"# HELP {name} {metric.help}\n# TYPE {name} {type(metric).__name__.lower()}\n"
+    for (_, *values), (value, *counts) in series:
+        pairs = zip(metric.labels, values, strict=True)
+        labels = [f'{label.name}="{text.translate(_ESCAPES)}"' for label, text in pairs]
+        if isinstance(metric, Histogram):
+            bounds = *map(float, metric.buckets), "+Inf"
+            for bound, count in zip(bounds, accumulate(counts), strict=True):
+                yield _sample(f"{name}_bucket", [*labels, f'le="{bound}"'], count)
+            yield _sample(f"{name}_count", labels, sum(counts))
+            yield _sample(f"{name}_sum", labels, value)
+        else:
+            yield _sample(name, labels, value)
 
-    def collect(self) -> Iterator[families.Metric]:
-        for name, its in groupby(self._series, key=lambda series: series[0][0]):
-            yield _family(DECLARED[name], its)
 
-
-def _family(metric: Metric, series: Iterable[Series]) -> families.Metric:
-    name, labels = PREFIX + metric.name, [label.name for label in metric.labels]
-    if isinstance(metric, Histogram):
-        histogram = families.HistogramMetricFamily(name, metric.help, labels=labels)
-        bounds = [*map(floatToGoString, metric.buckets), "+Inf"]
-        for key, (total, *counts) in series:
-            histogram.add_metric(key[1:], [*zip(bounds, accumulate(counts), strict=True)], total)
-        return histogram
-    is_counter = isinstance(metric, Counter)
-    kind = families.CounterMetricFamily if is_counter else families.GaugeMetricFamily
-    family = kind(name, metric.help, labels=labels)
-    for key, (value,) in series:
-        family.add_metric(key[1:], value)
-    return family
+def _sample(name: str, labels: list[str], value: float) -> str:
+    braced = "{" + ",".join(labels) + "}" if labels else ""
+    return f"{name}{braced} {float(value)}\n"

@@ -100,6 +100,9 @@ class Stats:
             statsd.time(stat, dt.total_seconds() if isinstance(dt, timedelta) else dt / 1000)
 
 
+incr, decr, gauge, timing, timer = Stats.incr, Stats.decr, Stats.gauge, Stats.timing, Stats.timer
+
+
 @dataclass
 class HookLineage:
     inputs: list[Any] = field(default_factory=list)
