@@ -12,7 +12,11 @@ from tradewind.model.states import TaskState
 
 
 def run_began(world: World, run: Run) -> None:
-    world.changes.milestones.append(milestones.RunBegan(copy(run.record)))
+    is_repeat = any(
+        stage.finished or any(task.record.try_number for task in stage.live.values())
+        for stage in run.stages.values()
+    )
+    world.changes.milestones.append(milestones.RunBegan(copy(run.record), is_repeat))
 
 
 def run_ended(world: World, run: Run) -> None:

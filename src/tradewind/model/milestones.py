@@ -9,11 +9,23 @@ from datetime import datetime
 from msgspec import Struct
 
 from tradewind.model.records import RunRecord
-from tradewind.model.states import Outcome, TaskState
+from tradewind.model.states import Outcome, RunType, TaskState
+
+STOPPED = "stopped"
+ENDINGS = *Outcome, STOPPED
+
+_FAILURES = Outcome.FAILED, Outcome.FAILED_FOR_GOOD
+_AFTER_FAILURE = TaskState.FAILED, TaskState.UP_FOR_RETRY
 
 
 class RunBegan(Struct, frozen=True):
     run: RunRecord
+    is_repeat: bool  # as after a clear
+
+    @property
+    def is_on_schedule(self) -> bool:
+        """Whether the time since it was due says anything about the scheduler."""
+        return self.run.run_type is RunType.SCHEDULED and not self.is_repeat
 
 
 class RunEnded(Struct, frozen=True):
@@ -50,6 +62,23 @@ class AttemptClosed(Struct, frozen=True):
     outcome: Outcome
     is_trigger: bool
     state: TaskState | None = None  # that it has left its task in
+
+    @property
+    def has_failed(self) -> bool:
+        return self.outcome in _FAILURES and self.state in _AFTER_FAILURE
+
+    @property
+    def was_stopped(self) -> bool:
+        """As by a clear or a mark of success. Its worker reports that as a failure."""
+        return self.outcome in _FAILURES and self.state not in _AFTER_FAILURE
+
+    @property
+    def has_run(self) -> bool:
+        return not self.is_trigger and self.outcome is not Outcome.NOT_STARTED
+
+    @property
+    def ending(self) -> str:
+        return STOPPED if self.was_stopped else self.outcome.value
 
 
 class TaskFinished(Struct, frozen=True):

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from tradewind.model.health import Stage
+from tradewind.model.milestones import ENDINGS
 from tradewind.model.routing import ExecutorKind
-from tradewind.model.states import FINISHED_STATES, Outcome, RunState, TaskState
+from tradewind.model.states import FINISHED_STATES, RunState, TaskState
 from tradewind.telemetry.stopwatch import Step
 
 PREFIX = "tradewind_"
@@ -65,7 +66,7 @@ TASKS_FINISHED = _declare(Counter(
     (DAG, Label("state", tuple(sorted(FINISHED_STATES))))))
 ATTEMPTS_ENDED = _declare(Counter(
     "attempts_ended_total", "Attempts that ended, with those that are retried.",
-    (Label("outcome", tuple(Outcome)),)))
+    (Label("outcome", ENDINGS),)))
 RUNS_FINISHED = _declare(Counter(
     "runs_finished_total", "Runs that ended.",
     (DAG, Label("state", (RunState.SUCCESS, RunState.FAILED)))))

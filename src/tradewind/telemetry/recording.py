@@ -4,7 +4,7 @@ import threading
 from bisect import bisect_left
 from collections.abc import Iterable
 
-from tradewind.telemetry.metrics import Counter, Gauge, Histogram
+from tradewind.telemetry.metrics import DAG, Counter, Gauge, Histogram, Metric
 from tradewind.telemetry.series import Bounds, Key, Numbers, Series, Update, summed
 
 Level = tuple[Gauge, float, *tuple[str, ...]]  # with the values of its labels
@@ -12,11 +12,19 @@ Level = tuple[Gauge, float, *tuple[str, ...]]  # with the values of its labels
 _lock = threading.Lock()
 _increments: dict[Key, Numbers] = {}
 _gauges: list[Series] | None = None
+_bounds: Bounds | None = None
+
+
+def keep_to(bounds: Bounds | None) -> None:
+    """The watchdog's, which applies them too. But a series for each of thousands of DAGs would
+    take many ticks to reach it, and hold up the signs of life behind them."""
+    global _bounds
+    _bounds = bounds
 
 
 def count(counter: Counter, *labels: str, by: float = 1) -> None:
     with _lock:
-        _increments.setdefault((counter.name, *labels), [0])[0] += by
+        _increments.setdefault(_key(counter, labels), [0])[0] += by
 
 
 def observe(histogram: Histogram, seconds: float, *labels: str) -> None:
@@ -51,7 +59,13 @@ def take() -> Update:
     return Update(list(increments.items()), gauges)
 
 
+def _key(metric: Metric, labels: tuple[str, ...]) -> Key:
+    if _bounds and labels and metric.labels[0] is DAG:
+        return metric.name, _bounds.admit(DAG, labels[0]), *labels[1:]
+    return metric.name, *labels
+
+
 def _numbers_of(histogram: Histogram, labels: tuple[str, ...]) -> Numbers:
-    if (key := (histogram.name, *labels)) not in _increments:
+    if (key := _key(histogram, labels)) not in _increments:
         _increments[key] = [0] * (len(histogram.buckets) + 2)
     return _increments[key]

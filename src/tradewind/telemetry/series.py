@@ -29,18 +29,18 @@ class Bounds:
     """The first values of a label keep their names. Later ones share one, so sums stay right."""
 
     def __init__(self) -> None:
-        self._most = {DAG: settings.MOST_DAG_LABELS.get()}
-        self._admitted: defaultdict[Label, set[str]] = defaultdict(set)
+        self._most = {DAG.name: settings.MOST_DAG_LABELS.get()}
+        self._admitted: defaultdict[str, set[str]] = defaultdict(set)
 
     def apply(self, series: Iterable[Series]) -> Iterable[Series]:
         for (name, *values), numbers in series:
-            yield (name, *map(self._admit, DECLARED[name].labels, values)), numbers
+            yield (name, *map(self.admit, DECLARED[name].labels, values)), numbers
 
-    def _admit(self, label: Label, value: str) -> str:
+    def admit(self, label: Label, value: str) -> str:
         if label.values:
             return value if value in label.values else OTHER
-        admitted = self._admitted[label]
-        if len(admitted) < self._most.get(label, MOST_VALUES):
+        admitted = self._admitted[label.name]
+        if len(admitted) < self._most.get(label.name, MOST_VALUES):
             admitted.add(value)
         return value if value in admitted else OTHER
 

@@ -11,7 +11,7 @@ _TICKS_OF_A_GAUGE = 4
 
 class Totals:
     def __init__(self) -> None:
-        self._bounds = Bounds()
+        self.bounds = Bounds()
         self._sums: dict[Key, Numbers] = {}
         self._gauges: list[Series] = []
         self._age = 0
@@ -27,7 +27,7 @@ class Totals:
         """Once for each of the watchdog's ticks, with all that has come since the last."""
         self._age += 1
         for update in updates:
-            add_to(self._sums, self._bounds.apply(update.increments))
+            add_to(self._sums, self.bounds.apply(update.increments))
             if update.gauges is not None:
                 self._gauges, self._age = update.gauges, 0
         if self._age >= _TICKS_OF_A_GAUGE:

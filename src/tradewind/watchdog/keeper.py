@@ -10,6 +10,7 @@ from typing import NamedTuple
 from tradewind.config import settings
 from tradewind.processes.exits import describe_exit
 from tradewind.processes.identity import Identity
+from tradewind.telemetry import recording
 from tradewind.telemetry.totals import Totals
 from tradewind.watchdog import incidents
 from tradewind.watchdog.child import Child
@@ -89,7 +90,7 @@ class Keeper:
         if not self._child and time.monotonic() >= self._restart_at:
             self._started_at = time.monotonic()
             try:
-                self._child = Child(lambda: self._service(self.duty), self._listener)
+                self._child = Child(self._serve, self._listener)
             except OSError as error:
                 self._restart(f"cannot be started: {error.strerror}", "")
         return None if self._child else max(self._restart_at - time.monotonic(), 0)
@@ -134,6 +135,10 @@ class Keeper:
                 self._report(f"did not stop in {timeout:g} s, and is killed.", stacks)
                 return
             time.sleep(_POLL)
+
+    def _serve(self) -> None:
+        recording.keep_to(self.totals.bounds)
+        self._service(self.duty)
 
     def _listen_to(self, child: Child) -> None:
         child.take_vitals()

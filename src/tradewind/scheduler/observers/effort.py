@@ -4,7 +4,6 @@ import time
 from copy import deepcopy
 
 from tradewind.model.effort import Effort, Phase
-from tradewind.model.states import Outcome
 from tradewind.scheduler.observers.observation import Observation, seconds
 
 
@@ -24,8 +23,7 @@ class Timesheet:
             if began.ready_at:
                 effort.add(Phase.WAITING, seconds(began.ready_at, passage.queued_at))
         for closed, passage in seen.closed:
-            has_run = not closed.is_trigger and closed.outcome is not Outcome.NOT_STARTED
-            if has_run and passage.started_at:
+            if closed.has_run and passage.started_at:
                 effort.add(Phase.RUNNING, seconds(passage.started_at, closed.at))
         if seen.census:
             effort.at, effort.cpu_seconds = time.monotonic(), time.process_time()

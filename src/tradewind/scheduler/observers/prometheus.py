@@ -5,9 +5,16 @@ from collections.abc import Iterator
 
 from tradewind.core.census import Census
 from tradewind.model.health import Stage
-from tradewind.model.milestones import Milestone, RunBegan, RunEnded, TaskFinished, TryScheduled
+from tradewind.model.milestones import (
+    ENDINGS,
+    Milestone,
+    RunBegan,
+    RunEnded,
+    TaskFinished,
+    TryScheduled,
+)
 from tradewind.model.records import RunRecord
-from tradewind.model.states import Outcome, RunState, RunType, TaskState
+from tradewind.model.states import RunState, TaskState
 from tradewind.scheduler.observers.observation import Observation, seconds
 from tradewind.scheduler.term import Batch
 from tradewind.telemetry import metrics
@@ -24,8 +31,8 @@ def record(seen: Observation) -> None:
         if began.ready_at:
             observe(metrics.TASK_DELAY, seconds(began.ready_at, began.at), began.of.pool)
     for closed, passage in seen.closed:
-        count(metrics.ATTEMPTS_ENDED, closed.outcome)
-        if passage.started_at and not closed.is_trigger and closed.outcome != Outcome.NOT_STARTED:
+        count(metrics.ATTEMPTS_ENDED, closed.ending)
+        if passage.started_at and closed.has_run:
             took = seconds(passage.started_at, closed.at)
             observe(metrics.TASK_DURATION, took, closed.of.run.dag_id)
     for miss in seen.misses:
@@ -39,8 +46,8 @@ def _record_batch(batch: Batch) -> None:
         expect(metrics.RUN_DELAY)
         for stage in Stage:
             expect(metrics.CANARY_FAILURES, stage)
-        for outcome in Outcome:
-            expect(metrics.ATTEMPTS_ENDED, outcome)
+        for ending in ENDINGS:
+            expect(metrics.ATTEMPTS_ENDED, ending)
     observe(metrics.BATCH_DURATION, batch.stopwatch.total)
     observe(metrics.COMMIT_DURATION, batch.stopwatch.seconds[Step.COMMIT])
     for step, took in batch.stopwatch.seconds.items():
@@ -63,7 +70,7 @@ def _record_milestone(milestone: Milestone) -> None:
             count(metrics.TASKS_FINISHED, of.run.dag_id, state)
         case RunBegan(run):
             _expect_ends(run)
-            if run.run_type is RunType.SCHEDULED and run.start_date:
+            if milestone.is_on_schedule and run.start_date:
                 observe(metrics.RUN_DELAY, seconds(run.run_after, run.start_date))
         case RunEnded(run):
             count(metrics.RUNS_FINISHED, run.dag_id, run.state)

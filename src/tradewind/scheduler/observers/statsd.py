@@ -4,7 +4,7 @@ import math
 
 from tradewind.core.census import Census
 from tradewind.model.milestones import AttemptBegan, AttemptClosed, RunBegan, RunEnded
-from tradewind.model.states import Outcome, RunState, RunType, TaskState
+from tradewind.model.states import Outcome, RunState, TaskState
 from tradewind.scheduler.observers.observation import Observation, Passage, seconds
 from tradewind.telemetry.metrics import ACTIVE_STATES
 from tradewind.telemetry.statsd import StatsD
@@ -53,7 +53,7 @@ class AirflowNames:
         self._untouched.discard(run.id)
         if isinstance(milestone, RunEnded) and run.start_date and run.end_date:
             name, took = f"dagrun.duration.{run.state}", seconds(run.start_date, run.end_date)
-        elif run.run_type is RunType.SCHEDULED and run.start_date:
+        elif isinstance(milestone, RunBegan) and milestone.is_on_schedule and run.start_date:
             self._untouched.add(run.id)
             name, took = "dagrun.schedule_delay", seconds(run.run_after, run.start_date)
         else:
@@ -69,8 +69,9 @@ class AirflowNames:
             self._time(began, "scheduled_duration", seconds(began.ready_at, passage.queued_at))
 
     def _of_end(self, closed: AttemptClosed, passage: Passage) -> None:
-        if closed.is_trigger or not (state := _STATES.get(closed.outcome)):
+        if not (closed.has_run or closed.has_failed):
             return
+        state = TaskState.RESTARTING if closed.was_stopped else _STATES[closed.outcome]
         statsd, of = self._statsd, closed.of
         if tally := _TALLIES.get(state):
             statsd.count(f"ti_{tally}")
@@ -78,7 +79,7 @@ class AirflowNames:
             statsd.count(f"operator_{tally}_{of.operator}")
         statsd.count("ti.finish")
         statsd.count(f"ti.finish.{of.run.dag_id}.{of.task_id}.{closed.state or state}")
-        if passage.started_at:
+        if passage.started_at and closed.has_run:
             self._time(closed, "duration", seconds(passage.started_at, closed.at))
 
     def _time(self, milestone: AttemptBegan | AttemptClosed, what: str, took: float) -> None:

@@ -8,13 +8,11 @@ from tradewind.config import settings
 from tradewind.model.effort import Phase
 from tradewind.model.milestones import AttemptClosed, RunEnded
 from tradewind.model.records import RunRecord
-from tradewind.model.states import Outcome, RunState
+from tradewind.model.states import RunState
 from tradewind.scheduler.observers.observation import Observation, Passage
 from tradewind.scheduler.term import Batch
 from tradewind.telemetry.spans import Attributes, PastSpans
 from tradewind.telemetry.trace_ids import SpanId, sampled_ratio
-
-_FAILURES = Outcome.FAILED, Outcome.FAILED_FOR_GOOD
 
 
 class Traces:
@@ -59,7 +57,7 @@ class Traces:
             "airflow.task_instance.map_index": of.map_index,
             "airflow.task_instance.try_number": of.number,
             "airflow.task_instance.state": str(closed.state or "none"),
-            "tradewind.outcome": closed.outcome.value,
+            "tradewind.outcome": closed.ending,
             "tradewind.operator": of.operator,
             "tradewind.pool": of.pool,
             "tradewind.executor": passage.executor.value,
@@ -74,7 +72,7 @@ class Traces:
         moments = _in_order(*phases.values(), closed.at)
         name = f"{'deferred' if closed.is_trigger else 'task_run'}.{of.task_id}"
         # Not the error's text, which may quote data that a collector's readers must not see.
-        failure = closed.outcome.value if closed.outcome in _FAILURES else None
+        failure = closed.ending if closed.has_failed else None
         self._spans.send(name, its_id, of_run, (moments[0], moments[-1]), attributes, failure)
         if not closed.is_trigger:
             for phase, times in zip(phases, pairwise(moments), strict=True):
