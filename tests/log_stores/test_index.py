@@ -75,6 +75,33 @@ def test_a_log_has_no_line_of_another_whose_id_contains_or_equals_its_own(index)
     assert [index.read(each) for each in tries] == [b"of a\n", b"of a-b\n", b"of b\n"]
 
 
+def test_mapped_instances_that_share_the_old_id_are_measured_apart(index, configure):
+    configure("opensearch", log_id_template="{dag_id}-{task_id}-{try_number}")
+    tries = [TRY._replace(map_index=n) for n in range(3)]
+    for each in tries:
+        write(b"item %d\n" % each.map_index, each.map_index, each)
+    Shipping().turn()
+    assert [index.read(each) for each in tries] == [b"item 0\n", b"item 1\n", b"item 2\n"]
+    assert [choice.source().size_of(each) for each in tries] == [7, 7, 7]
+
+
+def test_a_log_is_still_found_after_the_template_has_changed(index, configure):
+    write(b"one\n")
+    Shipping().turn()
+    configure("opensearch", log_id_template="{run_id}/{task_id}")
+    assert index.read() == b"one\n"
+
+
+def test_a_line_that_is_sent_before_and_after_a_rollover_is_read_once(index):
+    index.call("PUT", "-000001", {"aliases": {index.name: {"is_write_index": True}}})
+    shipping, output = Shipping(), writer()
+    for data in (b"one\nhalf", b" a", b" line\ntwo\n"):
+        output.write(data)
+        shipping.turn()
+        assert index.read() == TRY.path.read_bytes()
+        index.call("POST", "/_rollover")
+
+
 def test_an_unrelated_index_with_the_same_field_names_does_no_harm(index, opensearch):
     other = {"offset": "text", "bytes": "text", "attempt": "text"}
     opensearch.post(f"/{index.name}-other/_doc?refresh=true", json=other).raise_for_status()
@@ -84,7 +111,7 @@ def test_an_unrelated_index_with_the_same_field_names_does_no_harm(index, opense
 
 
 def test_what_airflow_wrote_is_read(index):
-    for offset, message in enumerate(["Starting attempt 1", "end_of_log"]):
+    for offset, message in enumerate(["Starting attempt 1", "end_of_log\n"]):
         document = {"log_id": f"d-t-{TRY.run_id}--1-1", "offset": offset, "message": message}
         index.call("POST", "/_doc", document)
     assert index.read() == b"Starting attempt 1\n"

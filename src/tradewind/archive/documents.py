@@ -1,5 +1,6 @@
 """A log's lines as the documents that Airflow's users search for, and back again."""
 
+import hashlib
 import socket
 from collections.abc import Iterator, Mapping
 from datetime import datetime
@@ -18,6 +19,7 @@ Document = dict[str, Any]
 
 # These are sorted and summed, which fails if any index in the search gives the name another type.
 ATTEMPT, BYTES = "tradewind_attempt", "tradewind_bytes"
+KEY = "tradewind_log"
 
 # Lucene refuses a keyword of more than 32,766 bytes, and a byte that is not text becomes three.
 _LONGEST_LINE = 10_000
@@ -60,6 +62,7 @@ class Dialect:
             "task_id": subject.task_id,
             "map_index": subject.map_index,
             "try_number": subject.try_number,
+            KEY: key_of(subject),
             ATTEMPT: stream.attempt,
             **self._origin,
         }
@@ -90,6 +93,11 @@ class Dialect:
 
     def _date(self, at: datetime) -> str:
         return f"{at:%Y_%m_%dT%H_%M_%S_%f}" if self.is_json else at.isoformat()
+
+
+def key_of(subject: Subject) -> str:
+    """One word that only this log has. Many may share a `log_id`, and its template may change."""
+    return hashlib.sha256("\0".join(map(str, subject)).encode()).hexdigest()[:32]
 
 
 def settled_length(data: bytes) -> int:

@@ -4,7 +4,7 @@ import ssl
 import time
 from collections.abc import Sequence
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 import httpx
 import msgspec
@@ -14,8 +14,13 @@ from tradewind.archive.stores import CONNECT_TIMEOUT, READ_TIMEOUT, Piece, Recei
 from tradewind.config import settings
 from tradewind.config.sources import ConfigError
 
-_BULK_BYTES = 2**22  # Amazon's smaller nodes take 10 MiB in a request
-_CURES = {401: "Correct the login and the password.", 403: "Check the user's roles."}
+_BULK_BYTES = 900_000  # and one more line. Before the cluster may be an nginx, which takes 1 MiB.
+_USUAL_PORT = 9200
+_CURES = {
+    401: "Correct the login and the password.",
+    403: "Check the user's roles.",
+    413: "Let the cluster, and any proxy before it, take requests of 1 MiB.",
+}
 
 
 class Cluster:
@@ -27,8 +32,10 @@ class Cluster:
             self._client = httpx.Client(
                 base_url=url, auth=auth, verify=_trust(dialect), timeout=timeout
             )
-        except httpx.InvalidURL:
-            raise ConfigError(f"{self._setting} is not one URL. Correct it.") from None
+        except (httpx.InvalidURL, ValueError):
+            raise ConfigError(
+                f"{self._setting} is not one URL. Correct it, and percent-encode any password."
+            ) from None
 
     def __str__(self) -> str:
         return f"The index at {self._client.base_url}".rstrip("/")
@@ -93,13 +100,17 @@ def _address(dialect: Dialect) -> tuple[httpx.URL, tuple[str, str] | None]:
     """The credentials apart, so that the URL may be shown."""
     scheme = "https" if dialect.setting("use_ssl", "_configs").get() else "http"
     has_scheme = "://" in dialect.host
-    url = httpx.URL(dialect.host if has_scheme else f"{scheme}://{dialect.host}")
-    login, password, port = url.username, url.password, None if has_scheme else 9200
+    text = dialect.host if has_scheme else f"{scheme}://{dialect.host}"
+    url, parts = httpx.URL(text), urlsplit(text)  # of which only the second keeps a port of 443
+    if "@" in parts.path + parts.query + parts.fragment:
+        raise ValueError("The login would be taken for the host, and the password be shown.")
+    login, password = url.username, url.password
+    port = parts.port or (None if has_scheme else _USUAL_PORT)
     if dialect.section == "opensearch":
         login = settings.OPENSEARCH_USERNAME.get() or login
         password = settings.OPENSEARCH_PASSWORD.get() or password
-        port = settings.OPENSEARCH_PORT.get() or port
-    url = url.copy_with(userinfo=b"", port=url.port or port)
+        port = settings.OPENSEARCH_PORT.get() or port or _USUAL_PORT
+    url = url.copy_with(userinfo=b"", port=port)
     return url, (login, password) if login else None
 
 

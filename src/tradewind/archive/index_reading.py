@@ -3,12 +3,13 @@
 import os
 import tempfile
 import threading
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import msgspec
 
-from tradewind.archive.documents import ATTEMPT, BYTES, Dialect, Document, as_line
+from tradewind.archive.documents import ATTEMPT, BYTES, KEY, Dialect, Document, as_line, key_of
 from tradewind.archive.index import Cluster
 from tradewind.archive.stores import StoreError
 from tradewind.logs.paths import Subject
@@ -42,17 +43,25 @@ class _Copy:
         self.size, self.tally, self.is_cut = 0, _Tally(), False
         self.cursor: list[Any] | None = None
         self.updating = threading.Lock()
+        self._last_id, self._last_line = "", b""
 
     def __del__(self) -> None:
         self._file.close()
 
-    def add(self, data: bytes) -> None:
+    def add(self, hits: Iterable[Any]) -> None:
+        data = b"".join(self._news_in(hit["_id"], as_line(hit["_source"])) for hit in hits)
         self.is_cut = self.size + len(data) > MOST_BYTES
         self.size += self._file.write(_CUT if self.is_cut else data)
         self._file.flush()
 
     def read(self, start: int, end: int) -> bytes:
         return os.pread(self._file.fileno(), end - start, start)
+
+    def _news_in(self, id_: str, line: bytes) -> bytes:
+        """A line that is sent again after its alias has rolled over is in two indexes."""
+        known = self._last_line if id_ == self._last_id else b""
+        self._last_id, self._last_line = id_, line
+        return line.removeprefix(known)
 
 
 class _Snapshot(NamedTuple):
@@ -103,34 +112,44 @@ class IndexReader:
     def _update(self, copy: _Copy, subject: Subject, known: _Tally, indexes: str) -> bool:
         """Whether it now has all that the index is `known` to have."""
         order = {"order": "asc", "missing": "_first", "unmapped_type": "long"}
-        sort = [{ATTEMPT: order}, {self._dialect.offset_field: order}]
+        sort = [{ATTEMPT: order}, {self._dialect.offset_field: order}, {BYTES: order}]
         with copy.updating:
             while not copy.is_cut and (missing := known.lines - copy.tally.lines) > 0:
                 after = {"search_after": copy.cursor} if copy.cursor else {}
                 reply = self._search(subject, indexes, size=min(missing, _PAGE), sort=sort, **after)
                 if not (hits := reply["hits"]["hits"]):
                     break
-                documents = [hit["_source"] for hit in hits]
-                copy.add(b"".join(as_line(d) for d in documents if self._is_shown(d, subject)))
-                written = copy.tally.written + sum(each.get(BYTES, 0) for each in documents)
+                copy.add(hit for hit in hits if self._is_shown(hit["_source"], subject))
+                written = copy.tally.written + sum(hit["_source"].get(BYTES, 0) for hit in hits)
                 copy.tally = _Tally(copy.tally.lines + len(hits), written)
                 copy.cursor = hits[-1]["sort"]
             return copy.is_cut or copy.tally == known
 
     def _is_shown(self, document: Document, subject: Subject) -> bool:
-        """A phrase also matches longer ids, and a template may give two logs the same id."""
-        if document.get("log_id") != self._dialect.log_id(subject):
-            return False
-        if ATTEMPT not in document:  # one of Airflow's
-            return document.get("message", document.get("event")) != self._dialect.end_mark
-        return all(document.get(name) == value for name, value in subject._asdict().items())
+        """The phrase of a `log_id` also matches longer ones."""
+        if KEY in document:
+            return bool(document[KEY] == key_of(subject))
+        text = str(document.get("message", document.get("event")))
+        is_its_own = document.get("log_id") == self._dialect.log_id(subject)
+        return is_its_own and text.strip() != self._dialect.end_mark.strip()
 
     def _search(self, subject: Subject, indexes: str, **body: Any) -> Any:
-        # A phrase, as log_id may be mapped as text or as a keyword.
-        query = {"bool": {"filter": {"match_phrase": {"log_id": self._dialect.log_id(subject)}}}}
+        # Phrases, as a field may be mapped as text or as a keyword.
+        of_airflow = {
+            "filter": {"match_phrase": {"log_id": self._dialect.log_id(subject)}},
+            "must_not": {"exists": {"field": KEY}},
+        }
+        either = [{"match_phrase": {KEY: key_of(subject)}}, {"bool": of_airflow}]
+        query = {"bool": {"filter": {"bool": {"should": either}}}}
         content = msgspec.json.encode({"query": query, "track_total_hits": False} | body)
         path = f"/{quote(indexes, safe=',*')}/_search"
-        return self._cluster.ask(path, content, "json", _SEARCHING, _RETRY_DELAYS)
+        match reply := self._cluster.ask(path, content, "json", _SEARCHING, _RETRY_DELAYS):
+            case {"hits": {"hits": list()}} if not isinstance(reply["hits"].get("total"), int):
+                return reply
+        raise StoreError(
+            f"{self._cluster} does not answer as Elasticsearch 7 or later, or OpenSearch, does. "
+            f"Check {self._dialect.setting('host')}."
+        )
 
     def _copy_of(self, subject: Subject, *, afresh: bool) -> _Copy:
         with self._keeping:

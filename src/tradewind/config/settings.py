@@ -155,7 +155,7 @@ OPENSEARCH_VERIFY = _of_opensearch(ELASTIC_VERIFY)
 OPENSEARCH_AUTHORITIES = _of_opensearch(ELASTIC_AUTHORITIES)
 OPENSEARCH_PORT = Setting(
     "opensearch", "port", whole(0), "0",
-    "The port, if `host` has none. With 0, it is the scheme's, or 9200 if there is no scheme.")
+    "The port. With 0, it is the one in `host`, or else 9200, whatever the scheme.")
 OPENSEARCH_USERNAME = Setting(
     "opensearch", "username", str, "",
     "The login.")
