@@ -9,6 +9,7 @@ import psutil
 import pytest
 from support import shipped_logs
 from support.gcs import BUCKET
+from support.receivers import webhook  # noqa: F401
 from support.shipped_logs import await_shipped, log_elsewhere, ship_to_bucket, shipper_of
 from support.waiting import wait_for
 
@@ -25,8 +26,10 @@ def test_a_log_comes_back_as_it_was_written(home):
     shipped_logs.round_trip(home)
 
 
-def test_a_log_outlives_its_worker_and_its_folder(home):
+def test_a_log_outlives_its_worker_and_its_folder_and_is_quoted_in_the_alert(home, webhook):  # noqa: F811
+    home.env |= webhook.environment
     shipped_logs.death_of_the_worker(home)
+    assert "executor 7 is slow" in str(webhook.await_call("task_failed"))
 
 
 @pytest.mark.parametrize("story", [shipped_logs.round_trip, shipped_logs.death_of_the_worker])

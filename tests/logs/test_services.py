@@ -9,13 +9,14 @@ from support import shipped_logs
 from support.brokers import broker  # noqa: F401
 from support.remote import Site
 from support.shipped_logs import await_shipped, ship_to_bucket
+from support.shipping import NO_RETRIES
 from support.waiting import wait_for
 
 
 @pytest.fixture
 def home(sqlite_home, s3):
     sqlite_home.env |= s3.environment
-    ship_to_bucket(sqlite_home, f"s3://{s3.bucket}/logs", s3.connection("shipper"))
+    ship_to_bucket(sqlite_home, f"s3://{s3.bucket}/logs", s3.connection("shipper", **NO_RETRIES))
     return sqlite_home
 
 

@@ -1,5 +1,7 @@
 """From a write to the objects in a bucket and back, a turn of the shipper at a time."""
 
+import logging
+import os
 import shutil
 import threading
 
@@ -14,15 +16,6 @@ from tradewind.logs import journal
 from tradewind.logs.reader import LocalLog
 
 KEY = f"airflow/dag_id=d/run_id={TRY.run_id}/task_id=t/attempt=1.log"
-
-
-@pytest.fixture
-def bucket(s3, configure, monkeypatch):
-    for name, value in s3.environment.items():
-        monkeypatch.setenv(name, value)
-    configure("logging", remote_base_log_folder=f"s3://{s3.bucket}/airflow/")
-    monkeypatch.setattr(reading, "_resting_until", 0)
-    return s3
 
 
 def keys_in(s3):
@@ -213,16 +206,86 @@ def test_a_local_log_is_deleted_only_when_it_is_quiet_closed_and_stored(bucket, 
     assert (TRY.path.exists(), stored()) == (False, b"one\ntwo\n")
 
 
-def test_google_is_signed_in_to_paged_through_and_waited_for(gcs, configure, monkeypatch):
+def test_a_deletion_outlasts_an_outage_and_leaves_no_empty_folder(bucket, configure):
+    configure("logging", delete_local_logs=True)
+    write(b"one\n")
+    (shipping := Shipping()).turn()
+    go_down(bucket)
+    shipping.turn(quiet_for=0)
+    assert TRY.path.exists()
+
+    come_back(bucket)
+    shipping.turn(quiet_for=0)
+    assert list(settings.LOG_FOLDER.get().iterdir()) == []
+
+
+def test_no_output_is_lost_to_a_folder_that_is_removed_just_as_it_is_made(configure, monkeypatch):
+    def open_too_late(*arguments):
+        monkeypatch.setattr(os, "open", real)
+        TRY.path.parent.rmdir()
+        return real(*arguments)
+
+    real = os.open
+    monkeypatch.setattr(os, "open", open_too_late)
+    write(b"one\n")
+    assert TRY.path.read_bytes() == b"one\n"
+
+
+def test_the_many_objects_of_a_rescheduled_sensor_are_fetched_side_by_side(bucket):
+    for poke in range(8):
+        write(b"poke %d\n" % poke, poke)
+    Shipping().turn()
+    pair = threading.Barrier(2, timeout=10)
+
+    def answer_in_pairs(request):
+        if request.action == "GET":
+            pair.wait()
+
+    bucket.refuse = answer_in_pairs
+    assert stored() == TRY.path.read_bytes()
+
+
+def test_no_session_token_is_logged_at_debug(bucket, monkeypatch, caplog):
+    connection = bucket.connection(aws_session_token="marker-token")
+    monkeypatch.setenv("AIRFLOW_CONN_AWS_DEFAULT", connection)
+    caplog.set_level(logging.NOTSET, "botocore")
+    caplog.set_level(logging.DEBUG)
+    write(b"one\n")
+    Shipping().turn()
+    assert [request.token for request in bucket.requests] == ["marker-token"]
+    assert [each.name for each in caplog.records if "marker-token" in each.getMessage()] == []
+
+
+@pytest.fixture
+def google(gcs, configure, monkeypatch):
     monkeypatch.setenv("STORAGE_EMULATOR_HOST", gcs.url)
     monkeypatch.setenv("AIRFLOW_CONN_GOOGLE_CLOUD_DEFAULT", gcs.connection())
     configure("logging", remote_base_log_folder=f"gs://{BUCKET}/airflow")
+    return gcs
+
+
+def test_a_last_turn_that_closely_follows_another_still_reaches_google(google):
+    shipping, output = Shipping(), writer()
+    for data in (b"one\n", b"two\n"):
+        output.write(data)
+        assert shipping.turn()["unsent_bytes"] == 0
+    assert stored() == b"one\ntwo\n"
+
+
+def test_a_proxys_page_in_the_place_of_a_listing_hides_no_local_log(google, caplog):
+    write(b"one\n")
+    google.proxys_page = b"<html>Sign in to the network</html>"
+    assert reading.find(TRY).size == 4
+    assert "listing is not JSON" in caplog.text
+
+
+def test_google_is_signed_in_to_paged_through_and_waited_for(google):
     for attempt in range(5):
         write(b"attempt %d\n" % attempt, attempt)
-    shipping, gcs.refusal = Shipping(), (403, "logs@example.com may not create objects.")
+    shipping, google.refusal = Shipping(), (403, "logs@example.com may not create objects.")
     assert "may not create objects. Grant the account" in shipping.turn()["trouble"]
 
-    gcs.refusal = None
+    google.refusal = None
     assert shipping.turn()["trouble"] is None
     assert stored() == TRY.path.read_bytes()
-    assert [name.startswith(f"{KEY}.") for name in gcs.objects] == [True] * 5
+    assert [name.startswith(f"{KEY}.") for name in google.objects] == [True] * 5

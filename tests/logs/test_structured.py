@@ -8,8 +8,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from support.shipping import TRY, Shipping, write, writer
 
-from tradewind.archive import choice
+from tradewind.archive import choice, reading
 from tradewind.archive.documents import Dialect, as_line
+from tradewind.archive.index import Cluster
 from tradewind.archive.stores import Piece
 from tradewind.config.sources import ConfigError
 from tradewind.logs.format import of_service
@@ -23,7 +24,13 @@ class Bulk(BaseHTTPRequestHandler):
     """Takes each line, unless the server's `errors` has an answer to its message."""
 
     def do_POST(self):
-        lines = self.rfile.read(int(self.headers["Content-Length"])).splitlines()
+        lines = self.rfile.read(length := int(self.headers["Content-Length"])).splitlines()
+        if length > 2**20:  # as nginx does, unless it is told otherwise
+            self.send_error(413)
+            return
+        if "/_search" in self.path:
+            self.reply(self.server.found)
+            return
         self.server.authorization, items = self.headers["Authorization"], []
         for action, line in zip(*[map(json.loads, lines)] * 2, strict=True):
             if error := self.server.errors.get(line["message"]):
@@ -31,10 +38,12 @@ class Bulk(BaseHTTPRequestHandler):
             else:
                 self.server.documents[action["index"]["_id"]], item = line, {"status": 201}
             items.append({"index": item})
+        self.reply({"errors": any("error" in item["index"] for item in items), "items": items})
+
+    def reply(self, content):
         self.send_response(200)
         self.end_headers()
-        has_errors = any("error" in item["index"] for item in items)
-        self.wfile.write(json.dumps({"errors": has_errors, "items": items}).encode())
+        self.wfile.write(json.dumps(content).encode())
 
     def log_message(self, *_):
         pass
@@ -86,6 +95,36 @@ def test_a_line_that_is_turned_away_is_sent_again_and_one_that_is_unfit_is_repor
     assert "refuses 1 of its lines: mapper_parsing_exception" in condition["last_loss"]
 
 
+def test_many_short_lines_pass_a_proxy_that_takes_a_megabyte(index):
+    write(b"x\n" * 4_000)
+    assert Shipping().turn()["trouble"] is None
+    assert len(index.documents) == 4_000
+
+
+@pytest.mark.parametrize("found", [{"status": "ok"}, {"hits": {"total": 3, "hits": []}}])
+def test_a_server_of_another_kind_or_age_hides_no_local_log(index, found, caplog):
+    index.found = found
+    write(b"one\n")
+    assert reading.find(TRY).size == 4
+    assert "does not answer as Elasticsearch 7 or later" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("section", "given", "url"),
+    [
+        ("elasticsearch", {"host": "https://search"}, "https://search"),
+        ("elasticsearch", {"host": "search"}, "http://search:9200"),
+        ("opensearch", {"host": "https://search"}, "https://search:9200"),
+        ("opensearch", {"host": "https://search:443"}, "https://search"),
+        ("opensearch", {"host": "https://search:9200", "port": 9201}, "https://search:9201"),
+    ],
+)
+def test_the_port_is_the_one_that_airflow_would_choose(configure, section, given, url):
+    configure(section, **given)
+    configure(f"{section}_configs", verify_certs=False)  # as loading the authorities is slow
+    assert str(Cluster(Dialect())) == f"The index at {url}"
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -123,6 +162,7 @@ def test_a_services_line_has_the_fields_asked_for_and_no_secret(configure, monke
         ("logging", {"remote_base_log_folder": "wasb://logs"}, "must be s3://BUCKET/FOLDER or gs:"),
         ("opensearch", {"write_to_os": True}, r"there is no \[opensearch\] host"),
         ("opensearch", {"write_to_os": True, "host": "a:9200,b:9200"}, "host is not one URL"),
+        ("opensearch", {"write_to_os": True, "host": "http://me:12/ab@a"}, "percent-encode"),
         ("elasticsearch", {"log_id_template": "{ds}"}, "fields, in braces, are among dag_id"),
     ],
 )

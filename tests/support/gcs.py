@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -16,7 +17,8 @@ _TOKEN, _PAGE = "dummy-access-token", 2
 
 class Gcs:
     def __init__(self):
-        self.objects, self.refusal = {}, None
+        self.objects, self.refusal, self.proxys_page = {}, None, None
+        self._written_at = {}
         self._key = rsa.generate_private_key(65537, 2048)
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.answer = self._answer
@@ -53,10 +55,14 @@ class Gcs:
         if self.refusal:
             return _error(*self.refusal)
         if (method, url.path, query.get("uploadType")) == ("POST", f"/upload{objects}", "media"):
-            self.objects[query["name"]] = body
+            if time.monotonic() < self._written_at.get(query["name"], -1) + 1:
+                return _error(429, "An object's name takes one write a second.")
+            self.objects[query["name"]], self._written_at[query["name"]] = body, time.monotonic()
             return 200, {"name": query["name"], "size": str(len(body))}
         if (method, url.path) == ("GET", objects):
-            return 200, self._page(query["prefix"], int(query.get("pageToken", 0)))
+            return 200, self.proxys_page or self._page(
+                query["prefix"], int(query.get("pageToken", 0))
+            )
         folder, _, name = url.path.rpartition("/")
         if (method, folder, query.get("alt")) == ("GET", objects, "media"):
             first, last = map(int, headers["Range"].removeprefix("bytes=").split("-"))

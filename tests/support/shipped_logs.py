@@ -95,6 +95,7 @@ def death_of_the_worker(home):
     await_shipped(run, "executor 7 is slow")
 
     shutil.rmtree(home.path / "logs")
+    assert "executor 7 is slow" in home.call("why", "d", run.run_id, "t").stdout
     os.kill(server.pid_of("worker"), signal.SIGKILL)
     assert run.await_end() == "failed"
 

@@ -10,6 +10,7 @@ from tradewind.logs.paths import Subject
 from tradewind.logs.writer import LogWriter
 
 TRY = Subject("d", "manual__2026-03-01T00:00:00+00:00", "t", -1, 1)
+NO_RETRIES = {"config_kwargs": {"retries": {"total_max_attempts": 1}}}  # as each one sleeps
 
 
 class Shipping:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tradewind.archive import reading
 from tradewind.archive.stores import StoreError
 from tradewind.config import settings
-from tradewind.logs import paths, reader
+from tradewind.logs import paths
 from tradewind.model.alerts import Alert, AlertKind
 from tradewind.model.records import UNMAPPED
 from tradewind.model.states import RunType
@@ -167,8 +167,10 @@ def _tail(alert: Alert, tried: Try | None) -> tuple[str, str]:
     subject, its_log = paths.Subject(*tried), "log"
     if tried != _try_of(alert):
         its_log += f" of {_instance(tried)} ({tried.run_id}, try {tried.number})"
+    if alert.kind not in OF_SLAS:
+        reading.await_end(alert.at)
     try:
-        tail = storable(_COLOURS.sub("", reader.tail(reading.find(subject), lines, _TAIL_BYTES)))
+        tail = storable(_COLOURS.sub("", reading.tail(subject, lines, _TAIL_BYTES)))
     except OSError as error:
         here = socket.gethostname()
         return "", f"The log cannot be read on {here}: {error.strerror}: {subject.path}"

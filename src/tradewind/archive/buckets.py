@@ -7,6 +7,7 @@ clocks of two machines matter only between an attempt's output and a note about 
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate
 from typing import NamedTuple, Protocol
 
@@ -17,6 +18,7 @@ from tradewind.logs.reader import Log
 
 _FULL = 2**18  # a piece is written again as it grows, until it is this long
 _LONGEST_KEY = 1024
+_READERS = 8  # a rescheduled sensor leaves an object for each poke
 _SUFFIX = re.compile(r"\.(\d{20}\.\d{20})\.(\d{15})")
 
 
@@ -97,13 +99,16 @@ class _Assembled:
         self.stored = sum(part.length for part in parts if isinstance(part, _Span))
 
     def read(self, start: int, end: int) -> bytes:
-        found, end = [], min(end, self.size)
+        wanted, end = [], min(end, self.size)
         while start < end:
             number = bisect_right(self._edges, start) - 1
             edge, stop = self._edges[number], min(self._edges[number + 1], end)
-            found.append(self._slice(self._parts[number], start - edge, stop - edge))
+            wanted.append((self._parts[number], start - edge, stop - edge))
             start = stop
-        return b"".join(found)
+        if len(wanted) < _READERS:
+            return b"".join(self._slice(*each) for each in wanted)
+        with ThreadPoolExecutor(_READERS) as readers:
+            return b"".join(readers.map(lambda each: self._slice(*each), wanted))
 
     def _slice(self, part: _Span | bytes, start: int, end: int) -> bytes:
         if isinstance(part, bytes):

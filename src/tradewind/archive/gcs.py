@@ -3,6 +3,8 @@
 import json
 import logging
 import os
+import time
+from functools import partial
 from typing import Any
 from urllib.parse import quote
 
@@ -12,6 +14,7 @@ from tradewind.config import settings
 
 _USUAL_CONNECTION = "google_cloud_default"
 _SCOPES = ["https://www.googleapis.com/auth/devstorage.read_write"]
+_BETWEEN_WRITES = 1.1  # Google takes one write a second to an object's name
 _OLD_PREFIX = "extra__google_cloud_platform__"
 # To pass over one of these would be to ask as someone else.
 _REFUSED = ("credential_config_file", "idp_issuer_url", "impersonation_chain", "key_secret_name")
@@ -37,7 +40,12 @@ class GoogleBucket:
     def sizes(self, prefix: str) -> list[tuple[str, int]]:
         query, found = {"prefix": prefix, "fields": "items(name,size),nextPageToken"}, []
         while True:
-            page = json.loads(self._ask("GET", self._objects, params=query))
+            try:
+                page = json.loads(self._ask("GET", self._objects, params=query))
+            except ValueError:
+                raise StoreError(
+                    f"gs://{self._name} fails: its listing is not JSON. Check any proxy."
+                ) from None
             found += [(item["name"], int(item["size"])) for item in page.get("items", ())]
             if not (token := page.get("nextPageToken")):
                 return found
@@ -54,10 +62,12 @@ class GoogleBucket:
         from google.auth.exceptions import GoogleAuthError
 
         timeout = CONNECT_TIMEOUT, READ_TIMEOUT
+        send = partial(self._session.get().request, method, self._server + path, timeout=timeout)
         try:
-            reply = self._session.get().request(
-                method, self._server + path, timeout=timeout, **options
-            )
+            if (reply := send(**options)).status_code == 429:
+                # A shipper's last turn may closely follow another, and no later one would mend it.
+                time.sleep(_BETWEEN_WRITES)
+                reply = send(**options)
         except (OSError, GoogleAuthError) as error:  # those of `requests` are of the first kind
             why = f"{error}. Check the network and the credentials."
         else:

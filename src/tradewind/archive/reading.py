@@ -5,7 +5,9 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
+from typing import TypeVar
 
 from tradewind.archive.stores import Source, StoreError
 from tradewind.config import settings
@@ -17,12 +19,15 @@ from tradewind.model.secrets import known
 
 _TIME_TO_ARRIVE = timedelta(seconds=10)
 _LOCAL_INTERVAL, _REMOTE_INTERVAL = 0.1, 1.0
-_TIME_TO_COMPARE = 3.0
+_USUAL_LAG = 5.0  # a turn of the shipper, an upload, and an index's refresh
+_TIME_TO_COMPARE, _TIME_TO_QUOTE = 3.0, 5.0
 _REST_AFTER_FAILURE = _PATIENCE_OF_FOLLOWER = 30.0
 
-_resting_until = 0.0
+_resting_until, _last_failure = 0.0, ""
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 
 def find(subject: Subject) -> Log:
@@ -30,10 +35,45 @@ def find(subject: Subject) -> Log:
     try:
         local = LocalLog(subject.path)
     except FileNotFoundError:
-        if remote := _only_remote(subject):
+        with _as_the_only_copy():
+            remote = source.find(subject) if (source := _source()) else None
+        if remote:
             return remote
         raise
-    return _longer_remote(subject, local.size) or local
+    with _beside_a_local_copy():
+        if (source := _source()) and _has_more(source, subject, local):
+            return source.find(subject) or local
+    return local
+
+
+def tail(subject: Subject, lines: int, most_bytes: int) -> str:
+    """For a message that must go out whatever the store does. Raises as `find` does."""
+
+    def ask() -> str | None:
+        found = source.find(subject) if (source := _source()) else None
+        return reader.tail(found, lines, most_bytes) if found else None
+
+    try:
+        local = LocalLog(subject.path)
+    except FileNotFoundError:
+        with _as_the_only_copy():
+            text = _within(_TIME_TO_QUOTE, ask) if _source() else None
+        if text is None:
+            raise
+        return text
+    with _beside_a_local_copy():
+        is_longer = (source := _source()) and _has_more(source, subject, local)
+        if is_longer and (text := _within(_TIME_TO_QUOTE, ask)):
+            return text
+    return reader.tail(local, lines, most_bytes)
+
+
+def await_end(ended_at: datetime) -> None:
+    """Let a try's last lines reach the store. A local file may have only a note of its death."""
+    with suppress(TradewindError):  # which the reading will tell of
+        if _source():
+            since = max((datetime.now(UTC) - ended_at).total_seconds(), 0)
+            time.sleep(max(_USUAL_LAG - since, 0))
 
 
 def may_lack_its_end(found: Log | None, ended_at: datetime | None) -> bool:
@@ -74,38 +114,48 @@ def _source() -> Source | None:
     return choice.source()
 
 
-def _only_remote(subject: Subject) -> Log | None:
+@contextmanager
+def _as_the_only_copy() -> Iterator[None]:
     try:
-        return source.find(subject) if (source := _source()) else None
+        yield
     except TradewindError as error:
         said = f"The log is not on this machine, and the remote store cannot be read. {error}"
         raise StoreError(known.hide(said)) from None
 
 
-def _longer_remote(subject: Subject, size: int) -> Log | None:
-    """A store that is in trouble keeps no page or alert waiting for what is here."""
-    global _resting_until
-    if time.monotonic() < _resting_until:
-        return None
+@contextmanager
+def _beside_a_local_copy() -> Iterator[None]:
     try:
-        source = _source()
-        return source.find(subject) if source and _size_in(source, subject) > size else None
+        yield
     except TradewindError as error:
-        _resting_until = time.monotonic() + _REST_AFTER_FAILURE
         log.warning("Only what this machine has of a log is read. %s", error)
-        return None
 
 
-def _size_in(source: Source, subject: Subject) -> int:
-    def ask() -> None:
+def _has_more(source: Source, subject: Subject, local: LocalLog) -> bool:
+    if time.monotonic() < _resting_until:
+        return False
+    return _within(_TIME_TO_COMPARE, lambda: source.size_of(subject)) > local.size
+
+
+def _within(seconds: float, ask: Callable[[], T]) -> T:
+    """After a failure the store is left alone for a while, or every reader would wait for it."""
+    global _resting_until, _last_failure
+
+    def answer() -> None:
         try:
-            answer.set_result(source.size_of(subject))
+            future.set_result(ask())
         except Exception as error:
-            answer.set_exception(error)
+            future.set_exception(error)
 
-    answer: Future[int] = Future()
-    threading.Thread(target=ask, daemon=True).start()  # a pool's would keep a command from ending
-    try:
-        return answer.result(_TIME_TO_COMPARE)
-    except TimeoutError:
-        raise StoreError(f"The remote store has not answered in {_TIME_TO_COMPARE:g} s.") from None
+    if time.monotonic() >= _resting_until:
+        future: Future[T] = Future()
+        # A pool's thread would keep a command from ending.
+        threading.Thread(target=answer, daemon=True).start()
+        try:
+            return future.result(seconds)
+        except TimeoutError:
+            _last_failure = f"The remote store has not answered in {seconds:g} s."
+        except TradewindError as error:
+            _last_failure = str(error)
+        _resting_until = time.monotonic() + _REST_AFTER_FAILURE
+    raise StoreError(_last_failure)

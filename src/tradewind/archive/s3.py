@@ -29,6 +29,8 @@ class S3Bucket:
         self._name, self._access = name, lookups.Renewed(self._find_access)
         self._warnings: list[str] = []
         self._options = {"ServerSideEncryption": "AES256"} if settings.ENCRYPT_S3_LOGS.get() else {}
+        # At DEBUG it prints each request's session token, and the keys that STS gives.
+        logging.getLogger("botocore").setLevel(logging.WARNING)
 
     def put(self, key: str, data: bytes) -> None:
         with self._client() as client:

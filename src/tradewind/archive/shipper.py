@@ -127,6 +127,8 @@ class Shipper:
             for sent, sweeping in self._each(sweeper.sweep, idle):
                 if error := sweeping.exception():
                     log.warning("%s is not deleted. %s", sent.subject.path, error)
+                    if isinstance(error, TradewindError):  # of the store, which will be back
+                        later.append(sent)
                 elif not sweeping.result():
                     later.append(sent)
         for sent in later:

@@ -11,6 +11,8 @@ from pathlib import Path
 from tradewind.logs.format import line
 from tradewind.logs.journal import Pen, is_swept
 
+_RACES = 3
+
 log = logging.getLogger(__name__)
 
 
@@ -74,6 +76,12 @@ class LogWriter:
         return written
 
     def _open(self, flags: int) -> int:
+        for _ in range(_RACES):  # with the shipper, which removes the folders that it has emptied
+            with suppress(FileNotFoundError, FileExistsError):
+                return self._create(flags)
+        return self._create(flags)
+
+    def _create(self, flags: int) -> int:
         self._path.parent.mkdir(parents=True, exist_ok=True)
         return os.open(self._path, flags | os.O_CREAT | os.O_APPEND, 0o666)
 
