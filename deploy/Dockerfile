@@ -2,7 +2,7 @@
 ARG BASE_IMAGE=python:3.11-slim-bookworm
 
 FROM ${BASE_IMAGE} AS build
-ARG EXTRAS=celery,kubernetes,postgres
+ARG EXTRAS=celery,gcs,kubernetes,otel,postgres,s3
 WORKDIR /source
 COPY LICENSE README.md constraints.txt pyproject.toml ./
 COPY src src

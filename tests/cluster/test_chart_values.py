@@ -153,6 +153,14 @@ def test_the_cluster_may_choose_the_user_and_the_user_the_claim():
     assert rendered.of_kind("PersistentVolumeClaim") == []
 
 
+def test_remote_logs_need_no_shared_volume():
+    logging = {"remote_logging": True, "remote_base_log_folder": "s3://logs"}
+    rendered = Rendered(CELERY | {"logs": {"shared": False}, "settings": {"logging": logging}})
+    for pod in map(rendered.pods.get, SERVERS):
+        assert "emptyDir" in pod.mounts[pod.env[product.LOG_FOLDER]]
+    assert rendered.of_kind("PersistentVolumeClaim") == []
+
+
 def test_a_tasks_pod_has_time_to_drain(everything):
     pod = everything.pods["task"]
     assert pod.spec["terminationGracePeriodSeconds"] > int(pod.env[product.DRAIN_TIME]) == 3600
@@ -179,6 +187,9 @@ def test_no_secret_setting_can_be_given_in_clear():
         (CELERY | {"securityContext": {"runAsUser": 0}}, "runAsUser"),
         (CELERY | {"dags": {"subPath": "live"}}, "'volume' required"),
         (CELERY | {"logs": {"existingClaim": "logs", "size": "1Gi"}}, "no effect"),
+        (CELERY | {"logs": {"shared": False, "size": "1Gi"}}, "there is no claim"),
+        (CELERY | {"logs": {"shared": False}}, "remote_logging"),
+        (CELERY | {"settings": {"opensearch": {"password": "x"}}}, "secrets.settings"),
         (CELERY | {"taskPod": {"image": "x"}}, "without KubernetesExecutor"),
         (LOCAL | {"workers": [{"name": "a"}]}, "without CeleryExecutor"),
         (LOCAL | {"executors": ["CeleryExecutor"]}, "needs a broker"),

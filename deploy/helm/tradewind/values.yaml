@@ -27,6 +27,7 @@ logs: {}
   # size: 20Gi
   # storageClassName: nfs
   # existingClaim: logs  # in place of those two
+  # shared: false        # no claim at all, which needs `settings.logging.remote_logging`
 
 # On OpenShift, which chooses them itself, set all three to null.
 securityContext:

@@ -15,7 +15,15 @@
 {{- if and $hasKubernetes .Values.pod.serviceAccountName (not (dig "pod" "serviceAccountName" "" .Values.scheduler)) }}
 {{- fail "With `pod.serviceAccountName`, every pod would get the scheduler's right to make pods. Give it one of its own in `scheduler.pod.serviceAccountName`." }}
 {{- end }}
-{{- if and .Values.logs.existingClaim (omit .Values.logs "existingClaim") }}
+{{- if not (dig "shared" true .Values.logs) }}
+{{- if omit .Values.logs "shared" }}
+{{- fail "With `logs.shared: false` there is no claim, so the other keys of `logs` have no effect. Take them out." }}
+{{- end }}
+{{- if not (has (dig "logging" "remote_logging" "" .Values.settings | toString | lower) (list "true" "t" "1")) }}
+{{- fail "With `logs.shared: false`, logs would vanish with their pods. Turn on `settings.logging.remote_logging`." }}
+{{- end }}
+{{- end }}
+{{- if and .Values.logs.existingClaim (omit .Values.logs "existingClaim" "shared") }}
 {{- fail "`logs.size` and `logs.storageClassName` have no effect on `logs.existingClaim`. Take them out." }}
 {{- end }}
 
@@ -31,7 +39,7 @@
   "sql_alchemy_conn" "secrets.database" "fernet_key" "secrets.fernetKey" "broker_url" "secrets.broker"
   "read_replica_conn" "secrets.settings" "ssl_cert" "apiServer.tlsSecret" "ssl_key" "apiServer.tlsSecret"
   "worker_drain_time" "drainSeconds" }}
-{{- $secretKeys := list "client_secret" "smtp_password" "webhook_header" "webhook_url" }}
+{{- $secretKeys := list "client_secret" "password" "smtp_password" "token" "webhook_header" "webhook_url" }}
 {{- range $section, $keys := .Values.settings }}
 {{- range $key, $value := $keys }}
 {{- if regexMatch `://[^/@" ]*:[^/@" ]+@|(?i)(password|token|secret_id|secret_key|secret_access_key)\\?" *:` (toJson $value) }}
@@ -40,6 +48,9 @@
 {{- $place := get $ownKeys (regexReplaceAll "_(cmd|secret)$" $key "") }}
 {{- if and (eq $section "celery") (hasPrefix "ssl_" $key) }}
 {{- $place = "" }}
+{{- end }}
+{{- if and (has $section (list "elasticsearch" "opensearch")) (eq $key "host") }}
+{{- $place = "secrets.settings" }}
 {{- end }}
 {{- with $place | default (has $key $secretKeys | ternary "secrets.settings" "") }}
 {{- fail (printf "`settings` go to every pod, in clear, so they cannot hold [%s] %s. Use `%s`." $section $key .) }}

@@ -131,7 +131,9 @@ volumes:
   {{- if $hasDags }}
   - {{ merge (dict "name" "dags") $values.dags.volume | toJson }}
   {{- end }}
-  {{- if has "logs" .has }}
+  {{- if and (has "logs" .has) (not (dig "shared" true $values.logs)) }}
+  - {name: logs, emptyDir: {}}
+  {{- else if has "logs" .has }}
   - name: logs
     persistentVolumeClaim:
       claimName: {{ $values.logs.existingClaim | default (printf "%s-logs" .root.Release.Name) | quote }}

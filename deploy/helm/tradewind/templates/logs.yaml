@@ -1,4 +1,4 @@
-{{- if not .Values.logs.existingClaim }}
+{{- if and (dig "shared" true .Values.logs) (not .Values.logs.existingClaim) }}
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:
