@@ -30,8 +30,12 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
-def find(subject: Subject) -> Log:
+def find(subject: Subject, former: Subject | None = None) -> Log:
     """Raises `OSError` if it is in neither place, and `StoreError` if that cannot be told."""
+    if former:
+        with suppress(FileNotFoundError):
+            return find(subject)
+        return find(former)
     try:
         local = LocalLog(subject.path)
     except FileNotFoundError:
@@ -46,8 +50,12 @@ def find(subject: Subject) -> Log:
     return local
 
 
-def tail(subject: Subject, lines: int, most_bytes: int) -> str:
+def tail(subject: Subject, lines: int, most_bytes: int, former: Subject | None = None) -> str:
     """For a message that must go out whatever the store does. Raises as `find` does."""
+    if former:
+        with suppress(FileNotFoundError):
+            return tail(subject, lines, most_bytes)
+        return tail(former, lines, most_bytes)
 
     def ask() -> str | None:
         found = source.find(subject) if (source := _source()) else None
@@ -83,14 +91,16 @@ def may_lack_its_end(found: Log | None, ended_at: datetime | None) -> bool:
     return datetime.now(UTC) < ended_at + _TIME_TO_ARRIVE
 
 
-def follow(subject: Subject, ended_at: Callable[[], datetime | None]) -> Iterator[bytes]:
+def follow(
+    subject: Subject, ended_at: Callable[[], datetime | None], former: Subject | None = None
+) -> Iterator[bytes]:
     """Pieces of the log as it grows, until its try has ended."""
     offset, answered_at = 0, time.monotonic()
     end: datetime | None = None
     while True:
         end, found = end or ended_at(), None  # asked first, or the last lines could be missed
         try:
-            for piece in reader.pieces(found := find(subject), offset):
+            for piece in reader.pieces(found := find(subject, former), offset):
                 offset += len(piece)
                 yield piece
         except FileNotFoundError:

@@ -15,6 +15,7 @@ from tradewind.cli import (
     connections,
     dags,
     health,
+    importing,
     pausing,
     pod,
     pools,
@@ -57,6 +58,7 @@ for name, group in {
 }.items():
     app.add_typer(group, name=name)
 app.command()(health.health)
+app.command("import")(importing.take_over)
 app.command()(profile.profile)
 app.command()(why.why)
 app.command(hidden=True)(pod.run_pod)

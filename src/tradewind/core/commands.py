@@ -1,7 +1,7 @@
 """Obeying or refusing what people order."""
 
 from tradewind.core import assets, attempts, dags, repairs, slots, watches
-from tradewind.core.questions import FindBackfill, FindClash, FindToRepair, Withdraw
+from tradewind.core.questions import FindBackfill, FindClash, FindImported, FindToRepair, Withdraw
 from tradewind.core.world import Dag, World
 from tradewind.model.errors import TradewindError, did_you_mean
 from tradewind.model.events import (
@@ -16,6 +16,7 @@ from tradewind.model.events import (
     SetBackfill,
     SetPaused,
     SetPool,
+    TakeOver,
     WithdrawAssetEvents,
 )
 from tradewind.model.records import Pool
@@ -45,6 +46,9 @@ def obey(world: World, command: AnyCommand) -> None:
             case WithdrawAssetEvents(dag_id):
                 _dag(world, dag_id)
                 world.questions.append(Withdraw(command))
+            case TakeOver(dag_id):
+                _dag(world, dag_id)
+                world.questions.append(FindImported(command))
             case _:
                 _apply(world, command)
                 world.changes.replies[command.key] = None

@@ -4,11 +4,11 @@ from msgspec.structs import replace
 
 from tradewind.core import admission, assets, pins, slots, watches
 from tradewind.core.graph import Graph
-from tradewind.core.questions import DagLoaded, FindClash, LoadRun
+from tradewind.core.questions import DagLoaded, FindClash, ImportedFound, LoadRun
 from tradewind.core.world import Backfill, Dag, Run, World
 from tradewind.model.assets import Heard
 from tradewind.model.events import CreateRun
-from tradewind.model.records import DagRecord, RunRecord
+from tradewind.model.records import BY_IMPORT, DagRecord, RunRecord
 from tradewind.model.schedule import Interval, RunTimes
 from tradewind.model.spec import DagSpec
 from tradewind.model.states import RunState, RunType
@@ -64,6 +64,20 @@ def pass_over(world: World, dag: Dag, interval: Interval) -> None:
         record.last_interval_start, record.last_interval_end = interval.start, interval.end
         world.changes.dags[record.dag_id] = record
         look_again(world, dag)
+
+
+def take_over(world: World, found: ImportedFound) -> None:
+    order, dag = found.order, world.dags[found.order.dag_id]
+    record = world.changes.dags[order.dag_id] = dag.record
+    record.pinned_rules, dag.heard = record.pinned_rules or order.rules, found.heard
+    if order.passes_over:
+        pass_over(world, dag, order.passes_over)
+    if order.paused is not None:
+        set_paused(world, dag, order.paused, BY_IMPORT)
+        record.paused_by = BY_IMPORT if order.paused else None  # also if it was created paused
+    world.questions.extend(LoadRun(run) for run in found.unfinished if run not in world.runs)
+    look_again(world, dag)
+    world.changes.replies[order.key] = None
 
 
 def reset(world: World, dag_id: str, by: str) -> None:

@@ -28,6 +28,7 @@ from tradewind.core.questions import (
     DagLoaded,
     DateFound,
     FoundToRepair,
+    ImportedFound,
     PastFound,
     Question,
     RunLoaded,
@@ -124,6 +125,8 @@ class Core:
                 slas.on_found(world, event)
             case Withdrawn():
                 assets.on_withdrawn(world, event)
+            case ImportedFound():
+                dags.take_over(world, event)
             case Command():
                 commands.obey(world, event)
             case _:

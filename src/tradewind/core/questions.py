@@ -15,6 +15,7 @@ from tradewind.model.events import (
     AttemptEnded,
     CreateRun,
     SetBackfill,
+    TakeOver,
     WithdrawAssetEvents,
 )
 from tradewind.model.records import DagRecord, RunRecord, TaskRecord
@@ -141,6 +142,18 @@ class Withdrawn(Struct, frozen=True):
     heard: Heard
 
 
+class FindImported(Struct, frozen=True):
+    """Which unfinished runs has a DAG now, and what has it heard?"""
+
+    order: TakeOver
+
+
+class ImportedFound(Struct, frozen=True):
+    order: TakeOver
+    unfinished: list[int]
+    heard: Heard
+
+
 class Revoke(Struct, frozen=True):
     """End an attempt that no worker has claimed; else tell its worker to stop it.
 
@@ -152,9 +165,9 @@ class Revoke(Struct, frozen=True):
 
 Question = (
     LoadRun | FindClash | FindToRepair | FindBackfill | FindDate | FindPast | FindStanding
-    | Withdraw | Revoke
+    | Withdraw | FindImported | Revoke
 )  # fmt: skip
 Answer = (
     RunLoaded | ClashFound | FoundToRepair | BackfillFound | DateFound | PastFound | StandingFound
-    | Withdrawn | AttemptEnded
+    | Withdrawn | ImportedFound | AttemptEnded
 )  # fmt: skip

@@ -12,7 +12,7 @@ from tradewind.model.assets import Emission
 from tradewind.model.backfills import BackfillState
 from tradewind.model.records import MARKED_FAILED, Pool, RunRecord
 from tradewind.model.report import Report
-from tradewind.model.schedule import Interval
+from tradewind.model.schedule import Interval, Rules
 from tradewind.model.selection import Selection
 from tradewind.model.states import TaskState
 
@@ -120,6 +120,15 @@ class SetPaused(Command, frozen=True):
     passes_over: Interval | None = None  # the schedule is to go on after this one
 
 
+class TakeOver(Command, frozen=True):
+    """Go on with a DAG from where Airflow was, with the runs and events that have been imported."""
+
+    dag_id: str
+    rules: Rules | None = None  # unless it has had a scheduled run here
+    passes_over: Interval | None = None
+    paused: bool | None = None
+
+
 class SetPool(Command, frozen=True):
     pool: Pool
 
@@ -131,7 +140,7 @@ class DeletePool(Command, frozen=True):
 AnyRepair = ClearRun | MarkTasks | ForceTask | FailRun
 AnyCommand = (
     CreateRun | AnyRepair | DeleteRuns | ResetDag | SetBackfill | AddAssetEvent
-    | WithdrawAssetEvents | SetPaused | SetPool | DeletePool
+    | WithdrawAssetEvents | SetPaused | TakeOver | SetPool | DeletePool
 )  # fmt: skip
 Message = DagChanged | AttemptStarted | AttemptEnded | AnyCommand
 

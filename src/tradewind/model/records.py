@@ -24,6 +24,7 @@ MAIN_SHARD = "main"
 
 MARKED_FAILED = "marked_failed"  # a run's reason
 LEFT_OUT = "backfill"  # who has marked a task that is outside the scope of its run
+BY_IMPORT = "tradewind import"  # who has paused a DAG whose pause still follows Airflow's
 
 TaskKey = tuple[int, str, int]  # run, task id, map index
 
@@ -82,6 +83,7 @@ class RunRecord(Struct, kw_only=True):
     triggering_user_name: str | None = None
     bundle_version: str | None = None  # the commit that it is pinned to
     pinned_version: str | None = None  # of the DAG at that commit
+    log_template: str | None = None  # by which Airflow laid out its logs, if not as we do
 
 
 class TaskRecord(Struct, kw_only=True, gc=False):

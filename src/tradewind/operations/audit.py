@@ -104,6 +104,9 @@ def _described(command: events.AnyCommand) -> tuple[str, str]:
             return "pause", "letting the runs under way finish" if drains else ""
         case events.SetPaused(passes_over=last):
             return "unpause", f"passing over all up to {last.start.isoformat()}" if last else ""
+        case events.TakeOver(passes_over=last, paused=paused):
+            pause = {True: "paused", False: "unpaused", None: "its pause unchanged"}[paused]
+            return "import", f"{pause}, after {last.start.isoformat()}" if last else pause
         case events.SetPool(pool):
             return "set_pool", f"{pool.name}, with {pool.slots} slots"
         case events.DeletePool(name):

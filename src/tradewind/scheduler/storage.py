@@ -21,10 +21,12 @@ from tradewind.core.questions import (
     FindBackfill,
     FindClash,
     FindDate,
+    FindImported,
     FindPast,
     FindStanding,
     FindToRepair,
     FoundToRepair,
+    ImportedFound,
     LoadRun,
     Question,
     Revoke,
@@ -112,6 +114,9 @@ class Transaction:
             case Withdraw(withdrawal):
                 assets.withdraw(self.connection, withdrawal)
                 return Withdrawn(withdrawal, assets.heard(self.connection, withdrawal.dag_id))
+            case FindImported(takeover):
+                ids = [r.id for r in runs.under_way(self.connection, self._name, takeover.dag_id)]
+                return ImportedFound(takeover, ids, assets.heard(self.connection, takeover.dag_id))
             case Revoke(attempt):
                 has_won = attempts.revoke(self.connection, self._name, attempt, now)
                 return AttemptEnded(attempt, now, Report(Outcome.NOT_STARTED)) if has_won else None

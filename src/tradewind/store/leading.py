@@ -73,7 +73,7 @@ def write(connection: Connection, shard: str, changes: Changes) -> None:
         names = sa.select(run.c.dag_id, run.c.run_id).filter_by(id=run_id)
         if row := connection.execute(names).first():
             slas.delete(connection, dag_id=row.dag_id, run_id=row.run_id)
-        _delete_run(connection, run_id)
+        delete_run(connection, run_id)
     for dag_id in changes.reset_dags:
         slas.delete(connection, dag_id=dag_id)
         connection.execute(tables.delivery.delete().filter_by(dag_id=dag_id))
@@ -117,7 +117,7 @@ def delete_runs(connection: Connection, shard: str, dag_id: str) -> Sequence[str
     silence(connection, shard)
     connection.execute(tables.asset_event.delete().filter_by(shard=shard, dag_id=dag_id))
     for row in doomed:
-        _delete_run(connection, row.id)
+        delete_run(connection, row.id)
     return [row.run_id for row in doomed]
 
 
@@ -127,7 +127,7 @@ def silence(connection: Connection, shard: str) -> None:
         connection.execute(table.delete().where(table.c.shard == shard))
 
 
-def _delete_run(connection: Connection, run_id: int) -> None:
+def delete_run(connection: Connection, run_id: int) -> None:
     unended = attempt.c.state != AttemptState.ENDED
     callbacks = connection.scalars(sa.select(attempt.c.id).where(attempt.c.run == run_id, unended))
     ids = callbacks.all()

@@ -7,15 +7,17 @@ from sqlalchemy import Connection
 from tradewind.config import settings
 from tradewind.model.records import Pool
 from tradewind.model.spec import DEFAULT_POOL
-from tradewind.store.rows import as_record
+from tradewind.store.rows import as_records
 from tradewind.store.tables import pool
 
 
 def every(connection: Connection) -> list[Pool]:
-    pools = {DEFAULT_POOL: Pool(DEFAULT_POOL, settings.DEFAULT_POOL_SLOTS.get(), "Default pool")}
-    for row in connection.execute(sa.select(pool).order_by(pool.c.name)):
-        pools[row.name] = as_record(row, Pool)
-    return list(pools.values())
+    default = Pool(DEFAULT_POOL, settings.DEFAULT_POOL_SLOTS.get(), "Default pool")
+    return list({each.name: each for each in (default, *stored(connection))}.values())
+
+
+def stored(connection: Connection) -> list[Pool]:
+    return as_records(connection.execute(sa.select(pool).order_by(pool.c.name)), Pool)
 
 
 def replace(connection: Connection, name: str, new: Pool | None) -> None:

@@ -209,6 +209,9 @@ run = Table(
     Column("triggering_user_name", Text),
     Column("bundle_version", Digest),
     Column("pinned_version", Word),
+    Column("log_template", Text),
+    Column("import_digest", Digest),  # of what Airflow had of it
+    Column("imported_at", Double),
     last_written("updated_at"),
     Index("tw_run_dag", "dag_id", "id"),
     Index("tw_run_name", "dag_id", "run_id", unique=True),
@@ -626,6 +629,15 @@ token = Table(
     required("expires_at", Moment),
     Index("tw_token_owner", "owner"),
     Index("tw_token_expiry", "expires_at"),
+)
+
+# What the last import left of each DAG, Variable, Connection and pool.
+imported = Table(
+    "tw_imported",
+    metadata,
+    Column("kind", Word, primary_key=True),
+    Column("name", Name, primary_key=True),
+    required("digest", Digest),
 )
 
 # Wrong passwords, by a digest of the name and of where they came from.

@@ -16,7 +16,7 @@ _DRIVERS = {
 }
 
 
-def parse(text: str, setting: Setting[str]) -> sa.URL:
+def parse(text: str, setting: Setting[str] | str) -> sa.URL:
     try:
         url = sa.make_url(text)
     except (sa.exc.ArgumentError, ValueError):

@@ -36,6 +36,12 @@ def read(connection: Connection, kind: str, wanted: Sequence[str]) -> dict[str, 
     return {key: found.get(key) for key in wanted}
 
 
+def tokens(connection: Connection, kind: str) -> dict[str, bytes]:
+    """As they are stored. Each write makes another, also of the same value."""
+    table = _TABLES[kind]
+    return dict(connection.execute(sa.select(table.c.key, table.c.value)).tuples().all())
+
+
 def every_variable(connection: Connection) -> list[Variable]:
     return [
         each._replace(value=unseal(each.value, f"Variable {each.key!r}"))

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from tradewind.archive import reading
 from tradewind.archive.stores import StoreError
+from tradewind.logs import former
 from tradewind.logs.paths import Subject
 from tradewind.logs.reader import Log
 from tradewind.model.errors import Forbidden, NotFound
 from tradewind.model.states import FINISHED_STATES, TaskState
-from tradewind.operations.browsing import instances
+from tradewind.operations.browsing import instances, runs
 from tradewind.operations.browsing.instances import Place
 from tradewind.operations.browsing.view import View
 
@@ -32,7 +33,8 @@ class Excerpt:
         self.is_last = is_at_rest or try_number < instance.try_number
         self.start = self.end = start
         subject, self._absence = Subject(*place, try_number), ""
-        self._log = log = _find(subject)
+        run = runs.find(view, place.dag_id, place.run_id)
+        self._log = log = _find(subject, former.subject_of(run, subject))
         if is_at_rest and reading.may_lack_its_end(log, instance.end_date):
             self.is_last = False
         if log:
@@ -63,9 +65,9 @@ class Excerpt:
             yield f"(The rest of this log cannot be read now. {error})\n"
 
 
-def _find(subject: Subject) -> Log | None:
+def _find(subject: Subject, formerly: Subject | None) -> Log | None:
     try:
-        return reading.find(subject)
+        return reading.find(subject, formerly)
     except FileNotFoundError:
         return None
     except OSError as error:

@@ -138,6 +138,9 @@ def upgrade() -> None:
         Column("triggering_user_name", Text),
         Column("bundle_version", Digest),
         Column("pinned_version", Word),
+        Column("log_template", Text),
+        Column("import_digest", Digest),
+        Column("imported_at", Double),
         required("updated_at", Double),
         Index("tw_run_dag", "dag_id", "id"),
         Index("tw_run_name", "dag_id", "run_id", unique=True),
@@ -487,6 +490,12 @@ def upgrade() -> None:
         required("expires_at", Moment),
         Index("tw_token_owner", "owner"),
         Index("tw_token_expiry", "expires_at"),
+    )
+    create_table(
+        "tw_imported",
+        Column("kind", Word, primary_key=True),
+        Column("name", Name, primary_key=True),
+        required("digest", Digest),
     )
     create_table(
         "tw_strike",

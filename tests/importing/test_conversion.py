@@ -1,0 +1,77 @@
+import json
+import pickle
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tradewind.logs import former
+from tradewind.logs.paths import Subject
+from tradewind.model.records import RunRecord
+from tradewind.model.spec import TaskSpec
+from tradewind.operations.importing import records, values
+from tradewind.store.airflow.history import Try
+
+AT = datetime(2024, 3, 8, 6, tzinfo=UTC)
+RUN = RunRecord(dag_id="d", run_id="by hand", run_type="manual", logical_date=AT, run_after=AT)
+
+scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text()
+plain = st.recursive(
+    scalars, lambda each: st.lists(each) | st.tuples(each, each) | st.dictionaries(st.text(), each)
+)
+
+
+@settings(max_examples=60, derandomize=True, database=None, deadline=None)
+@given(st.dictionaries(st.text(), plain, max_size=4), st.sampled_from([2, 3, 4, 5]))
+def test_a_conf_of_plain_data_is_read_off_its_pickle(conf, protocol):
+    twice = {"one": conf, "again": conf}
+    assert values.conf(pickle.dumps(twice, protocol)) == json.dumps(twice).encode()
+
+
+@pytest.mark.parametrize("stored", [pickle.dumps({"at": AT}), pickle.dumps([1]), b"\x80\x04", "{"])
+def test_any_other_conf_is_unreadable(stored):
+    with pytest.raises(values.Unreadable):
+        values.conf(stored)
+
+
+@pytest.mark.parametrize(
+    ("state", "before_2_10", "since_2_10", "is_sensor", "expected"),
+    [
+        ("queued", 0, 1, False, (None, 0)),
+        ("up_for_reschedule", 0, 1, True, (None, 0)),
+        ("running", 1, 1, True, (None, 0)),
+        ("deferred", 0, 1, True, (None, 0)),
+        ("running", 1, 1, False, ("up_for_retry", 1)),
+        ("deferred", 0, 1, False, ("up_for_retry", 1)),
+        ("running", 2, 2, False, ("failed", 2)),
+        ("up_for_retry", 1, 1, False, ("up_for_retry", 1)),
+        (None, 2, 2, False, (None, 2)),
+    ],
+)
+def test_a_task_that_is_under_way(state, before_2_10, since_2_10, is_sensor, expected):
+    spec = TaskSpec(task_id="t", retries=1, is_sensor=is_sensor)
+    for is_early, number in ((False, before_2_10), (True, since_2_10)):
+        instance = Try("t", -1, state, number, 1, *[None] * 11)
+        record = records.task_record(RUN, instance, spec, counts_tries_early=is_early)
+        assert (record.state, record.try_number) == expected
+
+
+@pytest.mark.parametrize(
+    ("template", "place"),
+    [
+        ("{dag_id}/{execution_date}/{try_number}.log", "d/2024-03-08T06:00:00+00:00/2.log"),
+        ("{{ ds }}/{{ ti.run_id }}/{{ ti.task_id }}.{{ try_number }}", "2024-03-08/by hand/t.2"),
+        ("../{dag_id}", None),
+        ("/etc/{dag_id}", None),
+        ("{{ ti.__class__.__mro__ }}", None),
+        ("{{ unknown }}", None),
+    ],
+)
+def test_a_former_log_lies_where_its_template_says_within_the_log_folder(template, place):
+    subject = Subject("d", "by hand", "t", -1, 2)
+    run = RunRecord(
+        **{name: getattr(RUN, name) for name in RUN.__struct_fields__} | {"log_template": template}
+    )
+    found = former.subject_of(run, subject)
+    assert (found and found.path) == (place and subject.path.parents[3] / place)
