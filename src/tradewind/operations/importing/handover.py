@@ -28,6 +28,7 @@ class Pair:
     spec: DagSpec
     follows_airflow: bool  # in its pause, as nobody here has decided on that
     runs_here: bool
+    last: Interval | None = None  # of the run from which Airflow would go on
     doubt: str | None = None  # why it had better stay paused
 
 
@@ -50,8 +51,13 @@ def pair_up(job: Job) -> list[Pair]:
 
 
 def hold(job: Job, pairs: list[Pair]) -> None:
-    """Also gives each DAG the rule set that it has had in Airflow."""
-    orders = [TakeOver(p.spec.dag_id, job.rules, paused=p.follows_airflow or None) for p in pairs]
+    """Also gives each DAG the rule set that it has had in Airflow, and its place in its schedule."""
+    orders = [
+        TakeOver(
+            pair.spec.dag_id, job.rules, _last_of(job, pair.spec), pair.follows_airflow or None
+        )
+        for pair in pairs
+    ]
     _order(job, orders)
     with job.write() as connection:
         imports.mark(connection, _KIND, {each.dag_id: "" for each in orders})
@@ -66,15 +72,11 @@ def hold(job: Job, pairs: list[Pair]) -> None:
 def carry_over(job: Job, pair: Pair, *, is_airflow_at_work: bool) -> None:
     theirs, spec = pair.theirs, pair.spec
     is_airflows = is_airflow_at_work and (theirs.is_active or theirs.has_busy_tasks)
-    timetable = _timetable_of(spec)
-    with job.source.read() as connection:
-        run = job.history.last_automatic_run(connection, spec.dag_id)
-    last = records.interval_of(run, timetable) if run else None
+    timetable, pair.last = _timetable_of(spec), _last_of(job, spec)
     copier = Copier(job, spec, timetable, is_airflows=is_airflows)
     copier.copy()
     if spec.awaits and not is_airflows:
         asset_events.queue(job, spec.dag_id)
-    _order(job, [TakeOver(spec.dag_id, passes_over=last)])
     job.report.imported["DAGs"] += 1
 
     if copier.has_rival_runs:
@@ -82,7 +84,7 @@ def carry_over(job: Job, pair: Pair, *, is_airflow_at_work: bool) -> None:
     elif _is_misread(job, spec):  # in a dry run, or if it has had a scheduled run here
         how = "have not" if job.lease else "would have"
         job.report.warn(f"DAGs that {how} moved to Airflow's rule set, {job.rules}.", spec.dag_id)
-    elif _plans_differ(spec, timetable, last, theirs.next):
+    elif _plans_differ(spec, timetable, pair.last, theirs.next):
         pair.doubt = (
             "their next run is not the one that Airflow has planned. See `dags preview DAG`, and "
             "bring over Airflow's files and settings as they are, or else unpause them."
@@ -90,10 +92,10 @@ def carry_over(job: Job, pair: Pair, *, is_airflow_at_work: bool) -> None:
 
 
 def release(job: Job, pairs: list[Pair], *, is_airflow_at_work: bool) -> None:
-    report = job.report
+    report, orders = job.report, []
     # Listeners first, as a paused DAG would miss the events of those that have begun.
     for pair in sorted(pairs, key=lambda pair: not pair.spec.awaits):
-        dag_id, doubt = pair.spec.dag_id, pair.doubt
+        dag_id, doubt, paused = pair.spec.dag_id, pair.doubt, None
         if is_airflow_at_work and (pair.theirs.is_active or pair.theirs.has_busy_tasks):
             doubt = "Airflow may still run them. Stop it, or pause them there, and import again."
         if not pair.follows_airflow:
@@ -103,12 +105,21 @@ def release(job: Job, pairs: list[Pair], *, is_airflow_at_work: bool) -> None:
             report.warn(f"DAGs that stay paused, as {doubt}", dag_id)
         elif pair.theirs.is_active:
             report.unpaused.append(dag_id)
-    _order(job, [TakeOver(dag_id, paused=False) for dag_id in report.unpaused])
+            paused = False
+        orders.append(TakeOver(dag_id, passes_over=pair.last, paused=paused))
+    _order(job, orders)
 
 
 def _order(job: Job, orders: list[TakeOver]) -> None:
+    """Many at once, since with no scheduler running, each call loads all DAGs."""
     for first in range(0, len(orders) if job.lease else 0, _ORDERS_AT_ONCE):
         audit.order(job.database, *orders[first : first + _ORDERS_AT_ONCE])
+
+
+def _last_of(job: Job, spec: DagSpec) -> Interval | None:
+    with job.source.read() as connection:
+        run = job.history.last_automatic_run(connection, spec.dag_id)
+    return records.interval_of(run, _timetable_of(spec)) if run else None
 
 
 def _is_misread(job: Job, spec: DagSpec) -> bool:

@@ -39,7 +39,7 @@ def of_task(case: Case, run: RunRecord, task: TaskRecord) -> list[Reason]:
 def _legs_of_run(case: Case, run: RunRecord) -> list[_Leg]:
     tasks = case.stored.run(run.id).tasks
     if run.backfill or any(task.tries_before_clear for task in tasks):
-        before = "before it was backfilled" if run.backfill else "before it was cleared"
+        before = "before it was backfilled" if run.backfill else "before a task was cleared"
     else:
         before = "before it was created (no scheduler, a pause, or max_active_runs)"
     return [(run.queued_at, before), (run.start_date, "queued (max_active_runs, or a pause)")]
