@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tradewind.logs import former
+from tradewind.logs import former, from_json
 from tradewind.logs.paths import Subject
+from tradewind.logs.reader import LocalLog
 from tradewind.model.records import RunRecord
 from tradewind.model.spec import TaskSpec
 from tradewind.operations.importing import records, values
@@ -75,3 +76,23 @@ def test_a_former_log_lies_where_its_template_says_within_the_log_folder(templat
     )
     found = former.subject_of(run, subject)
     assert (found and found.path) == (place and subject.path.parents[3] / place)
+
+
+def test_airflow_3s_lines_are_shown_as_text(tmp_path, monkeypatch):
+    monkeypatch.setenv("TRADEWIND__LOGGING__BASE_LOG_FOLDER", str(tmp_path))
+    frame = {"filename": "etl.py", "lineno": 7, "name": "load"}
+    error = {"exc_type": "KeyError", "exc_value": "'isin'", "frames": [frame]}
+    entry = {"timestamp": "2024-03-08T06:00:00.25Z", "level": "error", "event": "It failed"}
+    (path := tmp_path / "1.log").write_text(
+        json.dumps(entry | {"error_detail": [error]}) + "\n[1]\n"
+    )
+
+    log = from_json.readable(LocalLog(path))
+
+    assert log.read(0, log.size).decode().splitlines() == [
+        "[2024-03-08T06:00:00.250Z] ERROR task: It failed",
+        "Traceback (most recent call last):",
+        '  File "etl.py", line 7, in load',
+        "KeyError: 'isin'",
+        "[1]",
+    ]

@@ -69,7 +69,7 @@ def test_every_schedule_goes_on_as_it_did_in_airflow(switch_from, recording, dat
 
     (once,) = home.runs("once")
     assert "Try 1" in once.log("flaky", "--try-number", 1)
-    assert "Try 2" in once.log("flaky")
+    assert once.log("flaky").endswith("Try 2\n")
     home.call("tasks", "clear", "once", "--yes")
     wait_for(lambda: once.tasks["flaky"].try_number == 3 and once.states["flaky"] == "success")
     assert "Try 3" in once.log("flaky")

@@ -11,10 +11,11 @@ from typing import TypeVar
 
 from tradewind.archive.stores import Source, StoreError
 from tradewind.config import settings
-from tradewind.logs import reader
+from tradewind.logs import former, from_json, reader
 from tradewind.logs.paths import Subject
 from tradewind.logs.reader import LocalLog, Log
 from tradewind.model.errors import TradewindError
+from tradewind.model.records import RunRecord
 from tradewind.model.secrets import known
 
 _TIME_TO_ARRIVE = timedelta(seconds=10)
@@ -30,12 +31,10 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
-def find(subject: Subject, former: Subject | None = None) -> Log:
+def find(subject: Subject, run: RunRecord | None = None) -> Log:
     """Raises `OSError` if it is in neither place, and `StoreError` if that cannot be told."""
-    if former:
-        with suppress(FileNotFoundError):
-            return find(subject)
-        return find(former)
+    if run and run.imported_at:
+        return from_json.readable(_find_either(subject, former.subject_of(run, subject)))
     try:
         local = LocalLog(subject.path)
     except FileNotFoundError:
@@ -50,12 +49,10 @@ def find(subject: Subject, former: Subject | None = None) -> Log:
     return local
 
 
-def tail(subject: Subject, lines: int, most_bytes: int, former: Subject | None = None) -> str:
+def tail(subject: Subject, lines: int, most_bytes: int, run: RunRecord | None = None) -> str:
     """For a message that must go out whatever the store does. Raises as `find` does."""
-    if former:
-        with suppress(FileNotFoundError):
-            return tail(subject, lines, most_bytes)
-        return tail(former, lines, most_bytes)
+    if run and run.imported_at:
+        return _within(_TIME_TO_QUOTE, lambda: reader.tail(find(subject, run), lines, most_bytes))
 
     def ask() -> str | None:
         found = source.find(subject) if (source := _source()) else None
@@ -92,7 +89,7 @@ def may_lack_its_end(found: Log | None, ended_at: datetime | None) -> bool:
 
 
 def follow(
-    subject: Subject, ended_at: Callable[[], datetime | None], former: Subject | None = None
+    subject: Subject, ended_at: Callable[[], datetime | None], run: RunRecord
 ) -> Iterator[bytes]:
     """Pieces of the log as it grows, until its try has ended."""
     offset, answered_at = 0, time.monotonic()
@@ -100,7 +97,7 @@ def follow(
     while True:
         end, found = end or ended_at(), None  # asked first, or the last lines could be missed
         try:
-            for piece in reader.pieces(found := find(subject, former), offset):
+            for piece in reader.pieces(found := find(subject, run), offset):
                 offset += len(piece)
                 yield piece
         except FileNotFoundError:
@@ -114,6 +111,15 @@ def follow(
             return
         answered_at = time.monotonic()
         time.sleep(_REMOTE_INTERVAL if _source() else _LOCAL_INTERVAL)
+
+
+def _find_either(subject: Subject, formerly: Subject | None) -> Log:
+    try:
+        return find(subject)
+    except FileNotFoundError:
+        if not formerly:
+            raise
+    return find(formerly)
 
 
 def _source() -> Source | None:

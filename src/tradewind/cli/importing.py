@@ -82,19 +82,19 @@ def _in_words(report: "Report") -> Iterator[str]:
     verb = "Would import" if report.is_dry_run else "Imported"
     yield f"{verb} from Airflow {report.airflow}, in {report.source}:"
     for what in report.imported | report.unchanged:
-        known = f" ({same:,} more are here already)" if (same := report.unchanged[what]) else ""
-        yield f"  {report.imported[what]:>9,}  {what}{known}"
+        known = f", besides {same:,} unchanged" if (same := report.unchanged[what]) else ""
+        yield f"  {what[0].upper()}{what[1:]}: {report.imported[what]:,}{known}"
     for title, remarks in (("Left out", report.left_out), ("Warnings", report.warnings)):
         if remarks:
             yield f"\n{title}:"
             yield from (line for remark in remarks for line in _lines_of(remark))
     if count := len(report.unpaused):
-        verb = "would be" if report.is_dry_run else "are"
-        yield f"\n{count:,} DAGs {verb} unpaused here. Keep Airflow stopped."
+        verb = "would now be" if report.is_dry_run else "are now"
+        yield f"\nDAGs that {verb} unpaused here: {count:,}. Keep Airflow stopped."
 
 
 def _lines_of(remark: "Remark") -> Iterator[str]:
-    yield f"  {remark.count:>9,}  {remark.what}"
-    yield from (f"{'':15}{name}" for name in remark.names[:_NAMES_SHOWN])
+    yield f"  {remark.what} ({remark.count:,})"
+    yield from (f"      {name}" for name in remark.names[:_NAMES_SHOWN])
     if len(remark.names) > _NAMES_SHOWN:
-        yield f"{'':15}and more, which `-o json` names"
+        yield "      and more, which `-o json` names"

@@ -83,6 +83,7 @@ class RunRecord(Struct, kw_only=True):
     triggering_user_name: str | None = None
     bundle_version: str | None = None  # the commit that it is pinned to
     pinned_version: str | None = None  # of the DAG at that commit
+    imported_at: float | None = None  # from Airflow, in seconds since 1970
     log_template: str | None = None  # by which Airflow laid out its logs, if not as we do
 
 

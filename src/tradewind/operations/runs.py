@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from tradewind.archive import reading
-from tradewind.logs import former, reader
+from tradewind.logs import reader
 from tradewind.logs.paths import Subject
 from tradewind.model.errors import NotFound, TradewindError, did_you_mean
 from tradewind.model.records import UNMAPPED, AttemptRecord, RunRecord, TaskRecord
@@ -126,7 +126,7 @@ def read_log(run: RunRecord, task: TaskRecord, try_number: int | None) -> Iterat
         raise TradewindError(f"Task {task.task_id!r} has had {task.try_number} tries so far.")
     subject = _log_of(run, task, try_number or task.try_number)
     try:
-        return reader.pieces(reading.find(subject, former.subject_of(run, subject)))
+        return reader.pieces(reading.find(subject, run))
     except FileNotFoundError:
         state = task.state or "waiting for other tasks"
         log.warning("Task %r (%s) has written nothing to %s.", task.task_id, state, subject.path)
@@ -147,8 +147,7 @@ def follow_log(
         return (task.end_date or datetime.now(UTC)) if is_over else None
 
     while True:
-        subject = _log_of(run, task, number)
-        yield from reading.follow(subject, end_of_try, former.subject_of(run, subject))
+        yield from reading.follow(_log_of(run, task, number), end_of_try, run)
         if try_number or task.try_number <= number:
             return
         number += 1

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from tradewind.archive import reading
 from tradewind.archive.stores import StoreError
-from tradewind.logs import former
 from tradewind.logs.paths import Subject
 from tradewind.logs.reader import Log
 from tradewind.model.errors import Forbidden, NotFound
+from tradewind.model.records import RunRecord
 from tradewind.model.states import FINISHED_STATES, TaskState
 from tradewind.operations.browsing import instances, runs
 from tradewind.operations.browsing.instances import Place
@@ -33,8 +33,7 @@ class Excerpt:
         self.is_last = is_at_rest or try_number < instance.try_number
         self.start = self.end = start
         subject, self._absence = Subject(*place, try_number), ""
-        run = runs.find(view, place.dag_id, place.run_id)
-        self._log = log = _find(subject, former.subject_of(run, subject))
+        self._log = log = _find(subject, runs.find(view, place.dag_id, place.run_id))
         if is_at_rest and reading.may_lack_its_end(log, instance.end_date):
             self.is_last = False
         if log:
@@ -65,9 +64,9 @@ class Excerpt:
             yield f"(The rest of this log cannot be read now. {error})\n"
 
 
-def _find(subject: Subject, formerly: Subject | None) -> Log | None:
+def _find(subject: Subject, run: RunRecord) -> Log | None:
     try:
-        return reading.find(subject, formerly)
+        return reading.find(subject, run)
     except FileNotFoundError:
         return None
     except OSError as error:

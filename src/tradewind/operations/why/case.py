@@ -12,7 +12,7 @@ from tradewind.core.explain import Inquiry
 from tradewind.core.graph import Graph
 from tradewind.core.questions import DagLoaded, FindPast, PastFound, RunLoaded
 from tradewind.executors.celery import roster
-from tradewind.logs import former, paths
+from tradewind.logs import paths
 from tradewind.model.records import MAIN_SHARD, RunRecord, TaskRecord
 from tradewind.model.spec import DagSpec
 from tradewind.operations.services import Service, is_up, of_entries
@@ -63,7 +63,7 @@ class Case:
     def log_tail(self, run: RunRecord, task: TaskRecord, lines: int) -> list[str]:
         its = paths.Subject(run.dag_id, run.run_id, task.task_id, task.map_index, task.try_number)
         with suppress(OSError, StoreError):  # it may be on another machine
-            return reading.tail(its, lines, _TAIL_BYTES, former.subject_of(run, its)).splitlines()
+            return reading.tail(its, lines, _TAIL_BYTES, run).splitlines()
         return []
 
     def graph(self, run: RunRecord) -> Graph:
