@@ -5,39 +5,17 @@ HEAD = "from airflow.sdk import DAG, task\n"
 
 def test_a_file_loads_and_only_the_task_that_uses_the_name_fails(bench):
     dag = bench.load(
-        HEAD + "from airflow.models import DagModel, Log\n"
+        HEAD + "from airflow.models import DagPickle, Log\n"
         "class Own(Log): ...\n"
-        "def check(model: DagModel | None): return isinstance(model, DagModel)\n"
+        "def check(model: DagPickle | None): return isinstance(model, DagPickle)\n"
         "with DAG('d'):\n"
         "    task(task_id='fine')(lambda: check(1))()\n"
-        "    task(task_id='uses', retries=3)(lambda: DagModel.get_dagmodel('d'))()\n"
+        "    task(task_id='uses', retries=3)(lambda: DagPickle.id)()\n"
     ).dags["d"]
     assert bench.value(dag, "fine") is False
     report = bench.run(dag, "uses")
     assert report.outcome == "failed_for_good"
-    assert "DagModel is not supported by Tradewind. DAG code cannot query" in report.error
-
-
-def test_a_session_can_be_handed_on_but_not_queried(bench):
-    from airflow.exceptions import AirflowException
-    from airflow.models import Variable
-    from airflow.settings import Session
-    from airflow.utils.session import NEW_SESSION, create_session, provide_session
-
-    @provide_session
-    def store(value, session=NEW_SESSION):
-        Variable.set("k", value, session=session)
-        session.commit()
-        return session
-
-    with create_session() as session:
-        assert store("a", session) is store("b", session=session) is session
-    for each in session, store("c"), Session:
-        with pytest.raises(
-            AirflowException, match=r"session\.query is not supported.*DagRun\.find"
-        ):
-            each.query(Variable)
-    assert Variable.get("k") == "c"
+    assert "DagPickle is not supported by Tradewind. Use DagModel" in report.error
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,8 @@ from support.collectors import await_scrape, scrape
 from support.waiting import wait_for
 
 PIPELINE = """
-from airflow.models import Variable
+from airflow.models import DagModel, DagRun, Variable
+from airflow.settings import Session
 from airflow.hooks.base import BaseHook
 from dataclasses import dataclass
 REGION = Variable.get("region")
@@ -22,6 +23,11 @@ with DAG("d"):
         with trace.get_tracer("bank").start_as_current_span("own"):
             note("extract", place=os.environ.get("PROBE_PLACE"))
         print("password:", BaseHook.get_connection("lake").password)
+        try:
+            Session().query(DagRun).all()
+        except Exception as error:
+            last = DagModel.get_dagmodel("d").get_last_dagrun(include_externally_triggered=True)
+            print("Found", last.state, DagRun.find()[0].state, "but:", error)
         return [REGION * 100_000, "b"]
 
     @task(queue="spark")
@@ -68,7 +74,8 @@ def test_tasks_run_where_queue_and_executor_send_them_and_need_no_database_there
     places = [(note["what"], note["place"]) for note in home.notes()]
     assert places == [("extract", "plain"), *[("measure", "gateway")] * 2, ("total", None)]
     assert home.notes("total")[0]["value"] == 400_001
-    assert "password: ***" in run.log("extract")
+    assert "password: ***" in (log := run.log("extract"))
+    assert re.search("Found running running but: .* this machine has none.*DagRun.find", log)
     assert not [*plain.path.glob("logs/dag_id=*"), *plain.path.glob("*.db")]
     extracting = wait_for(lambda: otlp.named("running"))[0]
     assert [span.name for span in wait_for(lambda: otlp.under(extracting))] == ["own"]

@@ -98,7 +98,13 @@ class Bench:
             case requests.SetVariable():
                 self.variables[request.key] = request.value
             case requests.FindRuns():
-                return [run for run in self.earlier_runs if request.state in (None, run.state)]
+                return [
+                    run
+                    for run in self.earlier_runs
+                    if request.state in (None, run.state)
+                    and request.is_manual in (None, run.run_type == "manual")
+                    and not (request.since and run.logical_date < request.since)
+                ]
             case requests.FindTasks():
                 return [t for t in self.tasks if t.task_id in (request.task_ids or [t.task_id])]
             case requests.GetPinnedRules():

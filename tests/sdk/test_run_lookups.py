@@ -8,7 +8,6 @@ from sdk.bench import DATE, a_run
 from tradewind import DAG, get_current_context, task
 from tradewind.model.records import TaskRecord
 from tradewind.model.states import RunState, RunType
-from tradewind.sdk.exceptions import UnsupportedFeature
 from tradewind.sdk.execution.dag_run import DagRun
 
 DAY = timedelta(days=1)
@@ -41,11 +40,6 @@ def test_find_keeps_the_runs_that_match(bench, conditions, expected):
 def test_find_includes_the_end_of_a_range(bench):
     DagRun.find("d", execution_end_date=DATE)
     assert bench.asked[-1].before == DATE + timedelta(microseconds=1)
-
-
-def test_find_needs_a_dag():
-    with pytest.raises(UnsupportedFeature, match="Give dag_id"):
-        DagRun.find(state="running")
 
 
 def test_a_generated_run_id_is_airflows():

@@ -12,7 +12,7 @@ from typing import Any
 from tradewind.compat.former import modules as former
 from tradewind.compat.table import table
 from tradewind.processes.imports import after_import
-from tradewind.sdk import plugins
+from tradewind.sdk import plugins, queryable
 from tradewind.sdk.providers import FAMILIES
 
 PROVIDERS = "airflow.providers"
@@ -32,7 +32,7 @@ def install() -> None:
         table()  # read once, before any fork
         sys.meta_path.insert(0, _Finder())
         sys.meta_path.append(_FormerFinder())
-        after_import(former.restorations())
+        after_import({**former.restorations(), "sqlalchemy.inspection": queryable.introduce})
 
 
 def stand_in() -> ModuleSpec | None:

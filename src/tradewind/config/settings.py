@@ -277,6 +277,9 @@ MAX_MAP_LENGTH = Setting(
 MAX_XCOM_BYTES = Setting(
     "core", "max_xcom_bytes", whole(1), str(64 * 2**20),
     "The largest XCom, as encoded.")
+TASK_DATABASE_ACCESS = Setting(
+    "core", "task_database_access", one_of("none", "read", "write"), "read",
+    "What DAG code may do through a database session: `none`, `read` or `write`.")
 MAX_RENDERED_FIELD = Setting(
     "core", "max_templated_field_length", whole(0), "4096",
     "About how many characters of each rendered field are stored, to be shown.")

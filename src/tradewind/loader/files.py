@@ -22,7 +22,7 @@ from tradewind.loader.checks import Rejected, check
 from tradewind.loader.specs import describe
 from tradewind.model.spec import DagSpec, ImportProblem
 from tradewind.model.text import storable
-from tradewind.sdk import scope
+from tradewind.sdk import loose_ends, scope
 from tradewind.sdk.dag import DAG
 
 # A file that sets this to True is imported afresh for every attempt.
@@ -109,7 +109,7 @@ def _load_module(
 ) -> None:
     file = scope.FileScope(str(path), only, source)
     try:
-        with scope.loading(file):
+        with scope.loading(file), loose_ends.tied_up():
             names = _execute(path, known_as, source)
     except KeyboardInterrupt:
         raise

@@ -20,6 +20,8 @@ _SQLITE = "sqlite:///"
 # The replies of an installation with no database. Importing a DAG file must not create one.
 _NOTHING: dict[type, object] = {
     requests.CountXComs: 0,
+    requests.CountSlots: 0,
+    requests.FindPools: [],
     requests.FindRuns: [],
     requests.FindStates: [],
     requests.FindTasks: [],

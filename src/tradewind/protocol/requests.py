@@ -13,10 +13,10 @@ from tradewind.model.assets import AssetEventRecord, AssetKey, AssetSpec
 from tradewind.model.code import Code
 from tradewind.model.events import AddAssetEvent, ClearRun, CreateRun, Verdict
 from tradewind.model.prompts import Prompt, Response
-from tradewind.model.records import UNMAPPED, DagRecord, RunRecord, TaskKey, TaskRecord
+from tradewind.model.records import UNMAPPED, DagRecord, Pool, RunRecord, TaskKey, TaskRecord
 from tradewind.model.schedule import Rules
 from tradewind.model.spec import DagSpec, ImportProblem
-from tradewind.model.states import RunState, RunType
+from tradewind.model.states import RunState, RunType, TaskState
 
 Reply = TypeVar("Reply")
 
@@ -128,13 +128,16 @@ class Unseal(Request[bytes], frozen=True, kw_only=True):
 class FindRuns(Request[list[RunRecord]], frozen=True, kw_only=True):
     """Matching runs, by newest logical date. `None` matches everything."""
 
-    dag_id: str
+    dag_id: str | None
     run_ids: tuple[str, ...] | None = None
     logical_dates: tuple[datetime, ...] | None = None
     before: datetime | None = None  # logical dates strictly earlier than this
     state: RunState | None = None
     run_type: RunType | None = None
     limit: int | None = None
+    since: datetime | None = None  # logical dates from this on
+    is_manual: bool | None = None
+    latest_only: bool = False  # of each DAG
 
 
 class FindTasks(Request[list[TaskRecord]], frozen=True, kw_only=True):
@@ -174,6 +177,17 @@ class FoundDag(Struct, frozen=True):
 
 class GetDag(Request[FoundDag | None], frozen=True, kw_only=True):
     dag_id: str
+
+
+class FindPools(Request[list[Pool]], frozen=True, kw_only=True):
+    """All of them."""
+
+
+class CountSlots(Request[int], frozen=True, kw_only=True):
+    """Those of a pool that its tasks in these states have, or want."""
+
+    pool: str
+    states: tuple[TaskState, ...]
 
 
 class Order(Request[None], frozen=True, kw_only=True):

@@ -15,6 +15,7 @@ from tradewind.sdk import providers, secret_sources
 from tradewind.sdk.exceptions import AirflowException, AirflowNotFoundException
 from tradewind.sdk.logs import LoggingMixin
 from tradewind.sdk.masking import mask_secret, parsed, secrets_in
+from tradewind.sdk.queryable import Queryable, stands_for
 
 log = logging.getLogger(__name__)
 
@@ -39,8 +40,9 @@ DEFAULTS: dict[str, dict[str, Any]] = {
 }
 
 
+@stands_for("connection", "conn_id conn_type description extra host login password port schema")
 @dataclass
-class Connection:
+class Connection(metaclass=Queryable):
     # The query parameter that holds an `extra` which is not a flat dict of strings.
     EXTRA_KEY: ClassVar[str] = "__extra__"
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from pendulum import DateTime
 
-from tradewind.model.states import RunState, RunType, TaskState
+from tradewind.model.states import RunState, TaskState
 from tradewind.protocol.requests import FindRuns, GetDag
 from tradewind.protocol.runtime import ask
 from tradewind.sdk.timezone import plain_utc
@@ -48,8 +48,8 @@ class DagHistory:
     def get_last_dagrun(
         self, session: object = None, include_externally_triggered: bool = False
     ) -> "DagRun | None":
-        kind = None if include_externally_triggered else RunType.SCHEDULED
-        return next(iter(self._runs(run_type=kind, limit=1)), None)
+        is_manual = None if include_externally_triggered else False
+        return next(iter(self._runs(is_manual=is_manual, limit=1)), None)
 
     def get_latest_execution_date(self, session: object = None) -> DateTime | None:
         return next((run.logical_date for run in self._runs(limit=1)), None)
@@ -69,8 +69,7 @@ class DagHistory:
     ) -> list["DagRun"]:
         """By logical date, ends included, oldest first."""
         until = plain_utc(end_date) + timedelta(microseconds=1)
-        found, start = reversed(self._runs(before=until)), plain_utc(start_date)
-        return [run for run in found if run.logical_date and run.logical_date >= start]
+        return self._runs(since=plain_utc(start_date), before=until)[::-1]
 
     def get_task_instances(
         self,

@@ -9,12 +9,14 @@ from tradewind.protocol.runtime import ask
 from tradewind.sdk import secret_sources
 from tradewind.sdk.exceptions import AirflowRuntimeError, UnsupportedFeature
 from tradewind.sdk.masking import mask_secret
+from tradewind.sdk.queryable import Queryable, stands_for
 from tradewind.sdk.unset import NOTSET
 
 log = logging.getLogger(__name__)
 
 
-class Variable:
+@stands_for("variable", "description key val")
+class Variable(metaclass=Queryable):
     """A secrets backend, then `TRADEWIND_VAR_<KEY>` and `AIRFLOW_VAR_<KEY>`, hide a stored value.
 
     A write takes effect at once, so the `session` that older code passes has nothing to hold.

@@ -13,6 +13,7 @@ from tradewind.sdk import plugins, values, xcom_backends, xcoms
 from tradewind.sdk.execution.task_instance import TaskInstance, TaskInstanceKey, rows_for
 from tradewind.sdk.execution.unstored import run_named
 from tradewind.sdk.options import as_list
+from tradewind.sdk.queryable import Queryable, stands_for
 from tradewind.sdk.xcom_backends import StoredXCom
 
 
@@ -51,7 +52,12 @@ class FoundXComs(list[FoundXCom]):
         return len(self)
 
 
-class BaseXCom:
+@stands_for(
+    "xcom",
+    """dag_id dag_run dag_run_id execution_date key logical_date map_index run_id task_id timestamp
+    value""",
+)
+class BaseXCom(metaclass=Queryable):
     """A backend overrides `serialize_value` and `deserialize_value`.
 
     Airflow 2's callers pass a `session`. Each call here is a transaction of its own.

@@ -35,10 +35,15 @@ def get(connection: Connection, dag_id: str) -> StoredDag | None:
     return _stored(row) if row else None
 
 
-def listed(connection: Connection) -> tuple[list[StoredDag], list[str]]:
+def listed(
+    connection: Connection, *, with_removed: bool = False
+) -> tuple[list[StoredDag], list[str]]:
     """The DAGs, and the ids of any whose rows cannot be read."""
     dags, unreadable = [], []
-    for row in connection.execute(sa.select(dag).where(dag.c.presence != Presence.REMOVED)):
+    query = sa.select(dag)
+    if not with_removed:
+        query = query.where(dag.c.presence != Presence.REMOVED)
+    for row in connection.execute(query):
         try:
             dags.append(_stored(row))
         except (msgspec.DecodeError, ValueError):

@@ -55,6 +55,10 @@ class Database:
         """Sees all that has been committed."""
         return self._primary.transaction(Access.READ)
 
+    def read_only(self) -> AbstractContextManager[Connection]:
+        """A server refuses any write in it. A router may send it to a replica."""
+        return self._primary.transaction(Access.LIST)
+
     def transact(self, work: Callable[[Connection], T]) -> T:
         """`write`, done again after a deadlock: for callers with no loop that tries again."""
         for earlier in range(_TRIES - 1):

@@ -24,6 +24,15 @@ class BytesAsText(FunctionElement[str]):
     mysql = "CONVERT({0} USING utf8mb4)"
 
 
+class FromEpoch(FunctionElement[Any]):
+    """Seconds since 1970 as a moment, in the form in which those are stored."""
+
+    inherit_cache = True
+    sqlite = "(strftime('%Y-%m-%d %H:%M:%f', {0}, 'unixepoch') || '000')"
+    postgresql = "to_timestamp({0})"
+    mysql = "TIMESTAMPADD(MICROSECOND, ROUND({0} * 1e6), TIMESTAMP '1970-01-01 00:00:00')"
+
+
 # SQLite keeps no statistics, so it is told which index to begin at. The others need no hint.
 
 
@@ -45,6 +54,7 @@ class Unindexed(Leading):
 @compiles(Leading)
 @compiles(SecondsBetween)
 @compiles(BytesAsText)
+@compiles(FromEpoch)
 def _spell(function: FunctionElement[Any], compiler: SQLCompiler, **options: Any) -> str:
     spelling: str = getattr(function, compiler.dialect.name)
     return spelling.format(*(compiler.process(each, **options) for each in function.clauses))

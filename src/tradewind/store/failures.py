@@ -10,7 +10,7 @@ _CONFLICTS = {"40001", "40P01", "55P03", 1020, 1205, 1213, 3101}
 _READ_ONLY = {"25006", 1290, 1792, 1836, "SQLITE_READONLY"}
 _FULL = {"53100", 3, 28, 1021, 1030, 1114, "SQLITE_FULL", "SQLITE_IOERR_WRITE"}
 _GOING_AWAY = {1047, 1053}
-_TOO_SLOW = {"57014", 1969, 3024}
+_TOO_SLOW = {"57014", 1969, 3024, "SQLITE_INTERRUPT"}
 # The drivers call these operational, but they are about a value, and waiting cures none.
 _BAD_VALUES = {"54000", "54001", 1118, 1267, 1271, 1292, 1300, 1301, 1690, 3854, 3988}
 _PASSING = (
@@ -52,6 +52,14 @@ def as_unavailable(error: Exception, database: str) -> Unavailable | None:
 def calls_for_reconnecting(original: BaseException) -> bool:
     """After a failover the address leads to the new primary, but open connections do not."""
     return _code(original) in _READ_ONLY | _GOING_AWAY
+
+
+def is_read_only(original: BaseException) -> bool:
+    return _code(original) in _READ_ONLY
+
+
+def is_too_slow(original: BaseException) -> bool:
+    return _code(original) in _TOO_SLOW
 
 
 def _code(original: BaseException) -> str | int | None:

@@ -11,9 +11,12 @@ from tradewind.store.rows import as_records
 from tradewind.store.tables import pool
 
 
+def default() -> Pool:
+    return Pool(DEFAULT_POOL, settings.DEFAULT_POOL_SLOTS.get(), "Default pool")
+
+
 def every(connection: Connection) -> list[Pool]:
-    default = Pool(DEFAULT_POOL, settings.DEFAULT_POOL_SLOTS.get(), "Default pool")
-    return list({each.name: each for each in (default, *stored(connection))}.values())
+    return list({each.name: each for each in (default(), *stored(connection))}.values())
 
 
 def stored(connection: Connection) -> list[Pool]:

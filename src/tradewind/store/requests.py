@@ -19,6 +19,8 @@ from tradewind.store import (
     files,
     inbox,
     notes,
+    overviews,
+    pools,
     prompts,
     runs,
     state,
@@ -111,6 +113,11 @@ def _answer(connection: Connection, request: Request[Any]) -> object:
             stored = dags.get(connection, storable(request.dag_id))
             is_listed = stored and stored.presence is not Presence.REMOVED
             return requests.FoundDag(*stored[:2]) if stored and is_listed else None
+        case requests.FindPools():
+            return pools.every(connection)
+        case requests.CountSlots():
+            wanted = overviews.slots_wanted(connection)
+            return sum(wanted.get((request.pool, each), 0) for each in request.states)
         case requests.Order():
             inbox.post(connection, MAIN_SHARD, [(request.command, None)])
         case requests.GetVerdict():

@@ -126,7 +126,8 @@ def listed(
 
 def find(connection: Connection, request: FindRuns) -> list[RunRecord]:
     """A test run is found only by its name: it is no part of a DAG's history."""
-    query = _of_dag(request.dag_id).order_by(*_NEWEST_FIRST).limit(request.limit)
+    query = sa.select(run) if request.dag_id is None else _of_dag(request.dag_id)
+    query = query.order_by(*_NEWEST_FIRST).limit(request.limit)
     if request.run_ids is None:
         query = query.where(run.c.shard == MAIN_SHARD)
     else:
@@ -135,6 +136,17 @@ def find(connection: Connection, request: FindRuns) -> list[RunRecord]:
         query = query.where(run.c.logical_date.in_(request.logical_dates))
     if request.before:
         query = query.where(run.c.logical_date < request.before)
+    if request.since:
+        query = query.where(run.c.logical_date >= request.since)
+    if request.is_manual is not None:
+        is_manual = run.c.run_type == RunType.MANUAL
+        query = query.where(is_manual if request.is_manual else ~is_manual)
+    if request.latest_only:
+        latest = sa.select(run.c.dag_id, sa.func.max(run.c.logical_date)).filter_by(
+            shard=MAIN_SHARD
+        )
+        pairs = latest.group_by(run.c.dag_id).correlate(None)
+        query = query.where(sa.tuple_(run.c.dag_id, run.c.logical_date).in_(pairs))
     if request.state:
         query = query.where(run.c.state == request.state)
     if request.run_type:

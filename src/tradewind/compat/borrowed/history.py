@@ -1,12 +1,13 @@
-"""`airflow.api.common.experimental`: looking up runs and task instances."""
+"""`airflow.api.common.experimental`: looking up runs, task instances and pools."""
 
 from datetime import datetime
 from typing import Any
 
-from tradewind.compat.borrowed.exceptions import TaskInstanceNotFound
+from tradewind.compat.borrowed.exceptions import PoolNotFound, TaskInstanceNotFound
 from tradewind.sdk.exceptions import DagRunNotFound
 from tradewind.sdk.execution.dag_run import DagRun
 from tradewind.sdk.execution.task_instance import TaskInstance
+from tradewind.sdk.pool_model import Pool
 
 
 def get_dag_runs(dag_id: str, state: str | None = None) -> list[dict[str, Any]]:
@@ -32,6 +33,16 @@ def get_task_instance(dag_id: str, task_id: str, execution_date: datetime) -> Ta
     if found := run.get_task_instance(task_id):
         return found
     raise TaskInstanceNotFound(f"Run {run.run_id!r} of DAG {dag_id!r} has no task {task_id!r}.")
+
+
+def get_pools(session: object = None) -> list[Pool]:
+    return Pool.get_pools()
+
+
+def get_pool(name: str, session: object = None) -> Pool:
+    if found := Pool.get_pool(name):
+        return found
+    raise PoolNotFound(f"There is no pool {name!r}. See `tradewind pools list`.")
 
 
 def _run_at(dag_id: str, date: datetime) -> DagRun:

@@ -1,43 +1,61 @@
-"""Database sessions, which can be opened and handed on, but not queried.
+"""Database sessions, which cost nothing until they are queried.
 
 Much code opens one only to pass it to a method that needs none here.
 """
 
 import inspect
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
-from typing import Any, NoReturn, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from tradewind.sdk.exceptions import UnsupportedFeature
+from tradewind.sdk import loose_ends
+
+if TYPE_CHECKING:
+    from sqlalchemy import orm
 
 R = TypeVar("R")
 
 NEW_SESSION: Any = None
 
-
-def _refuse(name: str) -> NoReturn:
-    if name.startswith("_"):
-        raise AttributeError(name)
-    raise UnsupportedFeature(
-        f"session.{name} is not supported by Tradewind, as DAG code cannot query its database. "
-        "Use DagRun.find, ti.xcom_pull, Variable, BaseHook.get_connection or the `tradewind` "
-        "command."
-    )
+_of_thread = threading.local()
 
 
-class _AlsoASession(type):
-    """In Airflow, `Session.query` is short for `Session().query`."""
+class _Scoped(type):
+    """`Session()` is the thread's own session, and `Session.query` is short for its `query`."""
 
-    def __getattr__(cls, name: str) -> NoReturn:
-        _refuse(name)
+    def __call__(cls, **options: Any) -> Any:
+        if options or not hasattr(_of_thread, "session"):
+            _of_thread.session = cls.unshared(**options)
+        return _of_thread.session
+
+    def __getattr__(cls, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(cls(), name)
+
+    def unshared(cls, **options: Any) -> Any:
+        return super().__call__(**options)
+
+    def remove(cls) -> None:
+        cls().close()
 
 
-class Session(metaclass=_AlsoASession):
+class Session(metaclass=_Scoped):
     def __init__(self, **options: Any) -> None:
-        """The options tune queries, all of which are refused."""
+        self._options = options
+        self._real: orm.Session | None = None
 
-    def __getattr__(self, name: str) -> NoReturn:
-        _refuse(name)
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if self._real is None and name in _IDLE_WHEN_UNUSED:
+            return self._deferred(name)
+        return getattr(self._used(), name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        object.__setattr__(self if name.startswith("_") else self._used(), name, value)
 
     def __enter__(self) -> Self:
         return self
@@ -45,15 +63,33 @@ class Session(metaclass=_AlsoASession):
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    @staticmethod
-    def close() -> None:
-        """Nothing can have been added, so nothing is left to write or to undo."""
+    def _deferred(self, name: str) -> Callable[[], None]:
+        return lambda: None if self._real is None else getattr(self._real, name)()
 
-    commit = flush = rollback = remove = expunge_all = close
+    def _used(self) -> "orm.Session":
+        if self._real is None:
+            from tradewind.compat.orm import sessions
+
+            self._real = sessions.Session(**self._options)
+            if _commit_own not in loose_ends.to_tie:
+                loose_ends.to_tie.insert(0, _commit_own)  # before its connections are closed
+        return self._real
 
 
-def create_session(scoped: bool = True) -> Session:
-    return Session()
+_IDLE_WHEN_UNUSED = {"close", "commit", "expire_all", "expunge_all", "flush", "rollback"}
+
+
+def _commit_own() -> None:
+    """Airflow stored a task's state through the thread's session, and so committed the rest too."""
+    with Session() as session:
+        session.commit()
+
+
+@contextmanager
+def create_session(scoped: bool = True) -> Iterator[Session]:
+    with Session() if scoped else Session.unshared() as session:
+        yield session
+        session.commit()
 
 
 def provide_session(func: Callable[..., R]) -> Callable[..., R]:
@@ -65,8 +101,9 @@ def provide_session(func: Callable[..., R]) -> Callable[..., R]:
 
     @wraps(func)
     def call(*args: Any, **kwargs: Any) -> R:
-        if len(args) <= position:
-            kwargs.setdefault("session", Session())
-        return func(*args, **kwargs)
+        if len(args) > position or kwargs.get("session") is not None:
+            return func(*args, **kwargs)
+        with create_session() as session:
+            return func(*args, **kwargs | {"session": session})
 
     return call

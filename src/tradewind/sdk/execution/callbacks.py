@@ -10,7 +10,7 @@ from tradewind.model.report import Report
 from tradewind.model.states import CallbackKind, Outcome, TaskState
 from tradewind.protocol.handoff import NetworkTimeouts
 from tradewind.protocol.launch import Launch, Result
-from tradewind.sdk import listeners, network, policies, tracebacks
+from tradewind.sdk import listeners, loose_ends, network, policies, tracebacks
 from tradewind.sdk.context import Context, set_current_context
 from tradewind.sdk.dag import DAG
 from tradewind.sdk.exceptions import AirflowException
@@ -45,7 +45,8 @@ def call_each(name: str, callbacks: Callbacks, context: Context) -> str | None:
     with set_current_context(context):
         for callback in as_list(callbacks):
             try:
-                callback(context)
+                with loose_ends.tied_up():
+                    callback(context)
             except (Exception, SystemExit) as error:
                 log.error("%s failed.\n%s", name, tracebacks.users_traceback(error))
                 errors.append(tracebacks.summary(error))
@@ -82,7 +83,8 @@ def run_callback(dag: DAG, launch: Launch) -> Result:
     assert launch.callback
     try:
         if launch.misses:
-            error = misses.announce(dag, launch)
+            with loose_ends.tied_up():
+                error = misses.announce(dag, launch)
         elif launch.callback is CallbackKind.STOP:
             error = _call_stop_hook(dag, launch)
         elif launch.of_run:
@@ -127,7 +129,7 @@ def _announce(owner: DAG | AbstractOperator, kind: CallbackKind, context: Contex
     else:
         arguments = {"previous_state": TaskState.RUNNING, "task_instance": facts["ti"]}
         arguments["error"] = facts.get("exception")
-    with set_current_context(context), network.limit_task(timeouts):
+    with set_current_context(context), network.limit_task(timeouts), loose_ends.tied_up():
         listeners_error = listeners.notify(_listener_hook(owner, kind), **arguments)
     return error or listeners_error
 

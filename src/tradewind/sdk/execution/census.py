@@ -70,7 +70,7 @@ def runs(
     """A test run is found by its id, or by its date unless a real run asks."""
     dates, names = tuple(map(plain_utc, logical_dates or ())), tuple(run_ids or ())
     if dates and not names:
-        rows = ask(FindStates(dag_id=dag_id, logical_dates=dates, asker=_asker()))
+        rows = ask(FindStates(dag_id=dag_id, logical_dates=dates, asker=asker()))
         if not (names := tuple(row.run_id for row in rows)):
             return []
     return ask(FindRuns(dag_id=dag_id, run_ids=names or None, logical_dates=dates or None))
@@ -82,7 +82,7 @@ def own_run_id() -> str | None:
     return None
 
 
-def _asker() -> int:
+def asker() -> int:
     with suppress(AirflowException):
         return int(get_current_context()["dag_run"].id)
     return 0

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from pendulum import DateTime
 
@@ -12,9 +12,10 @@ from tradewind.model.records import UNMAPPED, RunRecord
 from tradewind.model.states import RunState, RunType, TaskState
 from tradewind.protocol.requests import FindRuns, FindTasks, GetTriggeringEvents
 from tradewind.protocol.runtime import ask
-from tradewind.sdk.exceptions import UnsupportedFeature
+from tradewind.sdk import refusals
 from tradewind.sdk.execution.task_instance import TaskInstance
 from tradewind.sdk.options import as_list
+from tradewind.sdk.queryable import Queryable, stands_for
 from tradewind.sdk.timezone import convert_to_utc, plain_utc
 from tradewind.timetables import run_id_for
 
@@ -50,7 +51,13 @@ class _IntervalBound(_Date):
         return interval.start if self._name == "data_interval_start" else interval.end
 
 
-class DagRun:
+@stands_for(
+    "dag_run",
+    """bundle_version conf dag_id data_interval_end data_interval_start end_date execution_date
+    external_trigger id logical_date queued_at run_after run_id run_type start_date state
+    task_instances triggered_by triggering_user_name updated_at""",
+)
+class DagRun(metaclass=Queryable):
     logical_date = _Date()
     data_interval_start = _IntervalBound()
     data_interval_end = _IntervalBound()
@@ -95,6 +102,10 @@ class DagRun:
         return self.logical_date
 
     @property
+    def task_instances(self) -> list[TaskInstance]:
+        return self.get_task_instances()
+
+    @property
     def is_backfill(self) -> bool:
         return self.run_type is RunType.BACKFILL
 
@@ -114,12 +125,7 @@ class DagRun:
         *,
         logical_date: datetime | Iterable[datetime] | None = None,
     ) -> list["DagRun"]:
-        """The matching runs of each DAG, oldest first. A range of dates includes its ends."""
-        if dag_id is None:
-            raise UnsupportedFeature(
-                "DagRun.find cannot search every DAG in Tradewind. Give dag_id one id or a list."
-            )
-        since = execution_start_date and plain_utc(execution_start_date)
+        """The matching runs, oldest first. A range of dates includes its ends."""
         before = execution_end_date and plain_utc(execution_end_date) + timedelta(microseconds=1)
         dates = as_list(logical_date or execution_date)
         requests = (
@@ -127,20 +133,22 @@ class DagRun:
                 dag_id=name,
                 run_ids=tuple(as_list(run_id)) or None,
                 logical_dates=tuple(map(plain_utc, dates)) or None,
+                since=execution_start_date and plain_utc(execution_start_date),
                 before=before,
                 state=RunState(state) if state else None,
                 run_type=RunType(run_type) if run_type else None,
+                is_manual=external_trigger,
             )
-            for name in as_list(dag_id)
+            for name in as_list(dag_id) or [None]
         )
-        runs = (cls(record) for request in requests for record in reversed(ask(request)))
-        return [
-            run
-            for run in runs
-            if external_trigger in (None, run.external_trigger)
-            and not (no_backfills and run.is_backfill)
-            and (not since or (run.logical_date and run.logical_date >= since))
-        ]
+        records = [record for request in requests for record in reversed(ask(request))]
+        records.sort(key=lambda record: record.logical_date or record.run_after)
+        return [run for run in map(DagRun, records) if not (no_backfills and run.is_backfill)]
+
+    @staticmethod
+    def get_latest_runs(session: object = None) -> list["DagRun"]:
+        """Each DAG's, by logical date."""
+        return list(map(DagRun, ask(FindRuns(dag_id=None, latest_only=True))))
 
     @staticmethod
     def generate_run_id(run_type: RunType | str, execution_date: datetime) -> str:
@@ -156,6 +164,9 @@ class DagRun:
     def get_state(self) -> RunState:
         return self.state
 
+    def set_state(self, state: object) -> NoReturn:
+        raise refusals.of_change("dag_run")
+
     def get_previous_dagrun(
         self, state: RunState | str | None = None, session: object = None
     ) -> "DagRun | None":
@@ -168,6 +179,11 @@ class DagRun:
                 limit=1,
             )
         )
+        return DagRun(found[0], self.dag) if found else None
+
+    def get_previous_scheduled_dagrun(self, session: object = None) -> "DagRun | None":
+        before = self._record.logical_date or self._record.run_after
+        found = ask(FindRuns(dag_id=self.dag_id, before=before, is_manual=False, limit=1))
         return DagRun(found[0], self.dag) if found else None
 
     def get_task_instances(
@@ -186,3 +202,11 @@ class DagRun:
     def _instances(self, task_ids: tuple[str, ...] | None) -> list[TaskInstance]:
         records = ask(FindTasks(dag_id=self.dag_id, run_id=self.run_id, task_ids=task_ids))
         return [TaskInstance.of_record(self, record) for record in records]
+
+
+def get_last_dagrun(
+    dag_id: str, session: object = None, include_externally_triggered: bool = False
+) -> DagRun | None:
+    is_manual = None if include_externally_triggered else False
+    found = ask(FindRuns(dag_id=dag_id, is_manual=is_manual, limit=1))
+    return DagRun(found[0]) if found else None

@@ -21,7 +21,7 @@ from tradewind.protocol.launch import Launch, Result
 from tradewind.protocol.notices import Rendered
 from tradewind.protocol.requests import CleaningUp, SetDeadline
 from tradewind.protocol.runtime import ask, tell
-from tradewind.sdk import network, tracebacks, values, xcom_backends, xcoms
+from tradewind.sdk import loose_ends, network, tracebacks, values, xcom_backends, xcoms
 from tradewind.sdk.context import set_current_context
 from tradewind.sdk.dag import DAG
 from tradewind.sdk.exceptions import (
@@ -88,7 +88,8 @@ class _Attempt:
                 timeouts = guards.network_timeouts(template)
                 guarded.enter_context(network.limit_task(timeouts))
                 guards.announce_stall_rules(template)
-                result = self._try(timeouts)
+                with loose_ends.tied_up():
+                    result = self._try(timeouts)
             except BaseException as error:
                 result = self._failure(error)
             if label := self._label():
@@ -239,7 +240,8 @@ class _Attempt:
         try:
             ask(CleaningUp())
             if self.executing:
-                self.executing.on_kill()
+                with loose_ends.tied_up():
+                    self.executing.on_kill()
         except BaseException as error:
             log.error("on_kill failed.\n%s", tracebacks.users_traceback(error))
 

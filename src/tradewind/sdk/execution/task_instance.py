@@ -24,6 +24,7 @@ from tradewind.sdk.exceptions import AirflowException
 from tradewind.sdk.execution import links
 from tradewind.sdk.execution.census import Census, own_run_id
 from tradewind.sdk.links import page_of
+from tradewind.sdk.queryable import Queryable, stands_for
 from tradewind.sdk.timezone import convert_to_utc
 from tradewind.sdk.xcoms import RETURN_KEY
 
@@ -55,7 +56,13 @@ class _OfTask:
         return getattr(ti.task, self._name) if ti and ti.task else None
 
 
-class TaskInstance(Census):
+@stands_for(
+    "task_instance",
+    """_try_number dag_id dag_model dag_run duration end_date execution_date executor logical_date
+    map_index max_tries operator pool pool_slots priority_weight queue queued_dttm
+    rendered_map_index run_id start_date state task_display_name task_id try_number updated_at""",
+)
+class TaskInstance(Census, metaclass=Queryable):
     """One task in one run or, if the task is mapped, one index of it."""
 
     # None for a task of another DAG. While it runs, the operator with its fields rendered.

@@ -1,0 +1,245 @@
+"""Airflow's tables as queries on ours, put before a statement in a `WITH` clause.
+
+Stored views would need a migration for each change, and could not show what is encrypted or inside
+a DAG's spec. Those columns are worked out here, and only for a statement that names them.
+"""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from tradewind.model.records import MAIN_SHARD
+from tradewind.model.states import AttemptKind, Presence, RunType
+from tradewind.model.text import storable
+from tradewind.sdk.dag_model import columns_of
+from tradewind.sdk.masking import mask_secret
+from tradewind.store import dags, pools, vault
+from tradewind.store import tables as ours
+from tradewind.store.expressions import BytesAsText, FromEpoch, SecondsBetween
+from tradewind.store.metadata import tables
+from tradewind.store.tables import attempt, dag_task, run, task
+
+_NAME = "|".join(tables.metadata.tables)
+_LEAD = r"(?:\s|--[^\n]*\n|/\*.*?\*/)*+"  # blanks and comments
+_FLAGS = re.IGNORECASE | re.DOTALL
+_MENTION = re.compile(rf"(?:\bfrom|\bjoin|,){_LEAD}[(\s\"`]*({_NAME})\b(?![\"`]?\.)", _FLAGS)
+_DEFINITION = re.compile(rf"\b({_NAME})[\"`]?\s+as\s*(?:(?:not\s+)?materialized\s*)?\(", _FLAGS)
+_CHANGE = re.compile(
+    rf"(?:^{_LEAD}|\)\s*)(?:(?:insert|replace|merge)\s[\w\s]*?into|update|delete\s+from|truncate"
+    rf"(?:\s+table)?)\s+(?:public\.)?[\"`]?({_NAME})\b",
+    _FLAGS,
+)
+_WITH = re.compile(rf"{_LEAD}with\s+(?:recursive\s+)?", _FLAGS)
+_QUERY = re.compile(rf"{_LEAD}(?:\(|(?:select|with)\b)", _FLAGS)
+_DML = re.compile(rf"{_LEAD}(?:insert|update|delete)\b", _FLAGS)
+_EVERY_COLUMN = re.compile(r"(?:select|distinct|[,.])\s*\*", _FLAGS)
+_LONGEST_UNION = 400  # SQLite's limit is 500
+
+
+def is_query(statement: str) -> bool:
+    """By its look. Only the database can tell whether it writes."""
+    return bool(_QUERY.match(statement))
+
+
+def changed_by(statement: str) -> str | None:
+    """The table of Airflow's that it would change. No such statement can succeed."""
+    found = _CHANGE.search(statement)
+    return found[1].lower() if found else None
+
+
+def supplied(connection: Connection, statement: str, own_run: int) -> str:
+    """The statement, with the tables of Airflow's that it reads."""
+    dialect = connection.dialect
+    if not (is_query(statement) or (_DML.match(statement) and dialect.name != "mysql")):
+        return statement
+    lowered = statement.lower()
+    if not (names := set(_MENTION.findall(lowered)) - set(_DEFINITION.findall(lowered))):
+        return statement
+    reader = _Reader(connection, lowered, own_run)
+    # Or a table that is read twice would first be copied whole. MariaDB has no such words.
+    inline = "" if dialect.name == "mysql" else "NOT MATERIALIZED "
+    definitions = ", ".join(
+        f"{dialect.identifier_preparer.quote_identifier(name)} AS {inline}"
+        f"({_VIEWS[name](reader).compile(dialect=dialect, compile_kwargs={'literal_binds': True})})"
+        for name in sorted(names)
+    )
+    if own := _WITH.match(statement):
+        return f"{own[0]}{definitions}, {statement[own.end() :]}"
+    return f"WITH {definitions} {statement}"
+
+
+@dataclass
+class _Reader:
+    connection: Connection
+    statement: str
+    own_run: int
+
+    def sees_run(self) -> sa.ColumnElement[bool]:
+        """A test run is no part of history, but sees itself."""
+        own = run.alias()
+        own_shard = sa.select(own.c.shard).where(own.c.id == self.own_run).scalar_subquery()
+        return run.c.shard.in_([MAIN_SHARD, own_shard])
+
+    def worked_out(
+        self,
+        table: sa.Table,
+        key: sa.Column[str],
+        names: str,
+        rows: Callable[[Connection], Mapping[str, Mapping[str, Any]]],
+    ) -> list[sa.Label[Any]]:
+        wants_all = _EVERY_COLUMN.search(self.statement)
+        wanted = [n for n in names.split() if wants_all or re.search(rf"\b{n}\b", self.statement)]
+        found = rows(self.connection) if wanted else {}
+
+        def column(name: str) -> sa.ColumnElement[Any]:
+            values = {
+                k: _literal(v) for k, row in found.items() if (v := row.get(name)) is not None
+            }
+            return sa.case(values, value=key) if values else sa.cast(None, table.c[name].type)
+
+        return [column(name).label(name) for name in wanted]
+
+
+def _literal(value: object) -> sa.ColumnElement[Any]:
+    return sa.literal(storable(value) if isinstance(value, str) else value)
+
+
+def _dates() -> tuple[sa.ColumnElement[Any], ...]:
+    return run.c.logical_date, run.c.logical_date.label("execution_date")
+
+
+def _dag_run(reader: _Reader) -> sa.Select[Any]:
+    return sa.select(
+        *run.c["id", "dag_id", "run_id", "run_type", "state", "triggered_by"],
+        *run.c["triggering_user_name", "bundle_version", "data_interval_start"],
+        *run.c["data_interval_end", "run_after", "queued_at", "start_date", "end_date"],
+        *_dates(),
+        (run.c.run_type == RunType.MANUAL.value).label("external_trigger"),
+        BytesAsText(run.c.conf).label("conf"),
+        FromEpoch(run.c.updated_at).label("updated_at"),
+    ).where(reader.sees_run())
+
+
+def _task_instance(reader: _Reader) -> sa.Select[Any]:
+    its_task = (dag_task.c.dag_id == run.c.dag_id) & (dag_task.c.task_id == task.c.task_id)
+    queued_at = sa.select(sa.func.max(attempt.c.queued_at)).where(
+        *(attempt.c[name] == task.c[name] for name in ("run", "task_id", "map_index")),
+        attempt.c.kind == AttemptKind.TASK.value,
+    )
+    return (
+        sa.select(
+            *run.c["dag_id", "run_id"],
+            *_dates(),
+            *task.c["task_id", "map_index", "state", "try_number", "start_date", "end_date"],
+            *dag_task.c["operator", "pool", "pool_slots", "queue", "executor"],
+            dag_task.c.display_name.label("task_display_name"),
+            dag_task.c.priority.label("priority_weight"),
+            (task.c.tries_before_clear + sa.func.coalesce(dag_task.c.retries, 0)).label(
+                "max_tries"
+            ),
+            task.c.label.label("rendered_map_index"),
+            SecondsBetween(task.c.start_date, task.c.end_date).label("duration"),
+            queued_at.scalar_subquery().label("queued_dttm"),
+            FromEpoch(task.c.updated_at).label("updated_at"),
+        )
+        .select_from(run.join(task, task.c.run == run.c.id).outerjoin(dag_task, its_task))
+        .where(reader.sees_run())
+    )
+
+
+def _xcom(reader: _Reader) -> sa.Select[Any]:
+    return sa.select(
+        run.c.id.label("dag_run_id"),
+        *run.c["dag_id", "run_id"],
+        *_dates(),
+        *ours.xcom.c["task_id", "map_index", "key", "value"],
+        FromEpoch(ours.xcom.c.at).label("timestamp"),
+    ).where(ours.xcom.c.run == run.c.id, reader.sees_run())
+
+
+def _dag(reader: _Reader) -> sa.Select[Any]:
+    def of_specs(connection: Connection) -> dict[str, dict[str, Any]]:
+        return {each.spec.dag_id: columns_of(each.spec) for each in _stored_dags(connection)}
+
+    dag = ours.dag
+    names = """dag_display_name description owners schedule_interval timetable_summary
+        max_active_runs max_active_tasks"""
+    return sa.select(
+        *dag.c["dag_id", "fileloc", "is_paused"],
+        (dag.c.presence != Presence.REMOVED.value).label("is_active"),
+        (dag.c.presence == Presence.REMOVED.value).label("is_stale"),
+        sa.false().label("is_subdag"),
+        dag.c.next_logical_date.label("next_dagrun"),
+        dag.c.next_run_after.label("next_dagrun_create_after"),
+        *reader.worked_out(tables.dag, dag.c.dag_id, names, of_specs),
+        *[dag.c.spec.label("tw_spec")] * ("tw_spec" in reader.statement),
+    )
+
+
+def _stored_dags(connection: Connection) -> list[dags.StoredDag]:
+    return dags.listed(connection, with_removed=True)[0]
+
+
+def _dag_tag(reader: _Reader) -> sa.SelectBase:
+    tagged, dag_id = defaultdict(list), ours.dag.c.dag_id
+    for each in _stored_dags(reader.connection):
+        for tag in each.spec.tags:
+            tagged[tag].append(each.spec.dag_id)
+    return _union(
+        [
+            sa.select(_literal(tag).label("name"), dag_id).where(dag_id.in_(ids))
+            for tag, ids in (tagged or {"": []}).items()
+        ]
+    )
+
+
+def _variable(reader: _Reader) -> sa.Select[Any]:
+    return sa.select(*ours.variable.c["key", "description"])
+
+
+def _connection(reader: _Reader) -> sa.Select[Any]:
+    def decrypted(connection: Connection) -> dict[str, dict[str, Any]]:
+        found = {key: json.loads(text) for key, text in vault.every_connection(connection).items()}
+        for fields in found.values():
+            mask_secret(fields.get("host"), "host")  # it may be an address with a password
+        return found
+
+    key, names = ours.connection.c.key, "conn_type description host login schema port"
+    fields = reader.worked_out(tables.connection, key, names, decrypted)
+    return sa.select(key.label("conn_id"), *fields)
+
+
+def _slot_pool(reader: _Reader) -> sa.SelectBase:
+    pool, default = ours.pool, pools.default()
+    stored = sa.select(
+        pool.c.name.label("pool"), *pool.c["slots", "description", "include_deferred"]
+    )
+    if reader.connection.scalar(sa.select(pool.c.name).filter_by(name=default.name)):
+        return stored
+    fields = map(_literal, (default.name, default.slots, default.description))
+    return sa.union_all(stored, sa.select(*fields, sa.false()))
+
+
+def _union(parts: list[sa.Select[Any]]) -> sa.SelectBase:
+    if len(parts) <= _LONGEST_UNION:
+        return sa.union_all(*parts)
+    halves = parts[: len(parts) // 2], parts[len(parts) // 2 :]
+    return sa.union_all(*(sa.select(_union(half).subquery()) for half in halves))
+
+
+_VIEWS: dict[str, Callable[[_Reader], sa.SelectBase]] = {
+    "connection": _connection,
+    "dag": _dag,
+    "dag_run": _dag_run,
+    "dag_tag": _dag_tag,
+    "slot_pool": _slot_pool,
+    "task_instance": _task_instance,
+    "variable": _variable,
+    "xcom": _xcom,
+}

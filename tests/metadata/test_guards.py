@@ -1,0 +1,197 @@
+"""What a session may not do. A database takes time to set up, so each test tries much."""
+
+import os
+import subprocess
+import sys
+from abc import ABC
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from unittest.mock import create_autospec
+
+import pytest
+import sqlalchemy as sa
+from sqlalchemy import orm
+from support.waiting import wait_for
+
+from tradewind.sdk.exceptions import AirflowException, UnsupportedFeature
+from tradewind.store.metadata import gateway, tables
+
+on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+
+SLOW = {
+    "sqlite": "with recursive n(i) as (select 1 union all select i + 1 from n) select max(i) from n",
+    "postgresql": "select pg_sleep(30)",
+    "mysql": "select count(*) from seq_1_to_100000000000 where seq % 7 = 8",
+}
+DISGUISED = {
+    "sqlite": ["pragma query_only = off", "with w as (select 1) insert into own select * from w"],
+    "postgresql": [
+        "with w as (insert into own values ('a') returning 1) select * from w",
+        "commit; insert into own values ('a')",
+    ],
+    "mysql": ["set session transaction read write", "begin not atomic commit; drop table own; end"],
+}
+
+
+def test_reading_changes_nothing_holds_nothing_and_has_a_deadline(installation, session):
+    installation.configure("database", "statement_timeout", 1)
+    kind = installation.database.kind
+    for statement in DISGUISED[kind]:
+        with suppress(UnsupportedFeature, sa.exc.DBAPIError):
+            session.execute(statement)
+    for statement in "insert into own values ('a')", "drop table own", "delete from tw_run":
+        with pytest.raises(UnsupportedFeature, match=r"task_database_access is `read`"):
+            session.execute(statement)
+    session.commit()
+    assert installation.words() == []
+
+    with pytest.raises(AirflowException, match=r"cancelled after 1 s.*statement_timeout"):
+        session.execute(SLOW[kind])
+
+    for table in tables.metadata.sorted_tables:  # each has every column that it is said to have
+        assert len(session.execute(sa.select(table)).all()) == (table.name == "slot_pool")
+    with pytest.raises(UnsupportedFeature, match=r"does not have Airflow's table log\. It has"):
+        session.execute("select * from log")
+    with pytest.raises(UnsupportedFeature, match=r"hostname.*task_instance has dag_id, duration"):
+        session.execute("select hostname from task_instance")
+    with pytest.raises(sa.exc.DBAPIError, match="nothing"):
+        session.execute("select * from nothing_of_anybodys")
+
+    # More than the server, or any pool, would allow if each kept its connection.
+    forgotten = [orm.Session(session.bind) for _ in range(200)]
+    assert {each.scalar(sa.text("select count(*) from own")) for each in forgotten} == {0}
+    installation.sql("insert into own values ('new')")
+    assert forgotten[0].scalar(sa.text("select word from own")) == "new"
+
+
+def test_writes_are_transactions_that_cannot_be_left_open(
+    installation, session, monkeypatch, caplog
+):
+    installation.allow("write")
+
+    class Base(orm.DeclarativeBase):
+        pass
+
+    class Beat(Base):
+        __tablename__ = "beat"
+        id: orm.Mapped[int] = orm.mapped_column(primary_key=True)
+
+    Base.metadata.create_all(session.bind)
+    session.add_all([Beat(), Beat()])
+    session.commit()
+    assert sorted(installation.sql("select id from beat")) == [1, 2]
+
+    session.execute("insert into own values ('undone')")
+    assert session.scalar("select word from own, slot_pool") == "undone"
+    with pytest.raises(sa.exc.IntegrityError):
+        session.execute("insert into own values ('undone')")
+    if installation.database.kind == "postgresql":
+        with pytest.raises(AirflowException, match="undid a session's transaction"):
+            session.commit()
+    session.rollback()
+    session.bind.execute("insert into own values ('engine')")
+    assert installation.words() == ["engine"]
+
+    session.execute("insert into own values ('forked')")
+    if (pid := os.fork()) == 0:
+        try:
+            os._exit(session.scalar("select count(*) from own"))
+        finally:
+            os._exit(99)
+    assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == 2
+    session.commit()
+
+    monkeypatch.setattr(gateway, "SQLITE_TRANSACTION", 0.05)
+    monkeypatch.setattr(gateway, "SERVER_IDLENESS", 0.05)
+    session.execute("insert into own values (:word)", {"word": "left"})
+    wait_for(lambda: "Commit sooner" in caplog.text)
+    installation.sql("delete from own where word = 'engine'")  # another writer gets its turn
+    session.rollback()
+    assert "rollback does not undo" in caplog.text
+    assert installation.words() == ["forked", "left"]
+
+
+@on_sqlite
+def test_airflows_tables_cannot_be_changed_and_each_refusal_says_what_to_do(installation, session):
+    from airflow.models import Connection, DagModel, DagRun, Pool, TaskInstance, Variable, XCom
+
+    installation.allow("write")
+    Variable.set("region", "north")
+    changes = {
+        "XCom.clear": lambda: session.query(XCom).filter(XCom.dag_id == "d").delete(),
+        "dags pause": lambda: session.query(DagModel).update({DagModel.is_paused: True}),
+        "TriggerDagRunOperator": lambda: session.execute(sa.delete(DagRun)),
+        "AirflowSkipException": lambda: session.execute(sa.update(TaskInstance).values(state=None)),
+        "Start a run": lambda: session.execute("UPDATE dag_run SET state = 'failed'"),
+        "connections add": lambda: session.add(Connection(conn_id="new")),
+        "pools set": lambda: session.merge(Pool(pool="new", slots=1)),
+        "Variable.delete": lambda: session.delete(session.query(Variable).one()),
+        "Variable.set": lambda: setattr(session.query(Variable).one(), "val", "south"),
+        "filter or sort in Python": lambda: session.query(Variable).filter(Variable.val == "north"),
+    }
+    for advice, change in changes.items():
+        with pytest.raises(UnsupportedFeature, match=advice):
+            change()
+    assert session.query(Variable.key, Variable.val).all() == [("region", "north")]
+
+
+@on_sqlite
+def test_without_a_database_a_session_can_be_handed_on_and_says_what_else_works(
+    installation, tmp_path
+):
+    from airflow.models import Pool, Variable
+    from airflow.settings import Session
+    from airflow.utils.session import create_session, provide_session
+
+    @provide_session
+    def store(value, session=None):
+        Variable.set("k", value, session=session)
+        return session
+
+    def refusal():
+        with pytest.raises(AirflowException) as raised, create_session(scoped=False) as session:
+            session.query(Pool).all()
+        assert "DagRun.find" in str(raised.value)
+        return str(raised.value)
+
+    installation.allow("none")
+    assert "task_database_access is `none`" in refusal()
+    assert store("a") is Session()
+    with ThreadPoolExecutor() as threads:
+        assert threads.submit(Session).result() is not Session()
+    assert (Variable.get("k"), Pool.get_default_pool().open_slots()) == ("a", 128)
+
+    installation.allow("read")
+    installation.configure("database", "sql_alchemy_conn", f"sqlite:///{tmp_path}/absent.db")
+    assert "this machine has none" in refusal()
+    assert not (tmp_path / "absent.db").exists()
+    installation.configure("database", "sql_alchemy_conn", f"postgresql:///x?host={tmp_path}")
+    assert "cannot reach the database" in refusal()
+
+
+@on_sqlite
+def test_every_column_that_a_class_names_is_mapped(installation):
+    from airflow import models
+
+    for name in ["Connection", "DagModel", "DagRun", "DagTag", "Pool", "TaskInstance", "Variable", "XCom"]:
+        model = getattr(models, name)
+        assert model._columns <= set(sa.inspect(model).all_orm_descriptors.keys())
+
+    class Backend(models.XCom, ABC):
+        key = "its own"
+
+    assert (Backend.key, str(Backend.dag_id == "d")) == ("its own", "xcom.dag_id = :dag_id_1")
+    assert create_autospec(models.TaskInstance, instance=True).xcom_pull("t")
+
+
+def test_sqlalchemy_is_not_imported_until_a_session_is_queried():
+    code = """
+import sys; from tradewind import loader; loader.prepare_process()
+from airflow import settings
+from airflow.models import Connection, DagModel, DagRun, Pool, TaskInstance, Variable, XCom
+from airflow.utils.session import provide_session
+provide_session(lambda session: session.commit())()
+settings.Session().close()
+print("sqlalchemy" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
