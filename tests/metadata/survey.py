@@ -102,13 +102,17 @@ def xcoms(session):
 
 
 def dags(session):
-    model = session.query(DagModel).filter(DagModel.dag_id == "source").one()
+    own = session.query(DagModel).filter(DagModel.dag_id == "source")
+    joined = sorted(tag.name for tag in own.options(joinedload(DagModel.tags)).one().tags)
+    session.expunge_all()
+    model = own.one()
     ids = session.query(DagModel.dag_id).filter(DagModel.is_active).order_by(DagModel.dag_id)
     described = select(DagModel.description).where(DagModel.dag_id == "source")
     return {
         "model": [model.is_paused, model.owners, model.schedule_interval, model.max_active_runs],
         "is a DagModel": isinstance(model, DagModel),
         "tags": sorted(tag.name for tag in model.tags),
+        "joined tags": joined,
         "tagged": [i for (i,) in ids.filter(DagModel.tags.any(DagTag.name == "100% o'clock"))],
         "owned": [i for (i,) in ids.filter(DagModel.owners.like("%ann%"))],
         "described": session.scalar(described),

@@ -14,12 +14,13 @@ from sqlalchemy import orm
 from support.waiting import wait_for
 
 from tradewind.sdk.exceptions import AirflowException, UnsupportedFeature
+from tradewind.sdk.queryable import Queryable
 from tradewind.store.metadata import gateway, tables
 
 on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
 SLOW = {
-    "sqlite": "with recursive n(i) as (select 1 union all select i + 1 from n) select max(i) from n",
+    "sqlite": "with recursive n(i) as (select 1 union all select i from n) select max(i) from n",
     "postgresql": "select pg_sleep(30)",
     "mysql": "select count(*) from seq_1_to_100000000000 where seq % 7 = 8",
 }
@@ -173,8 +174,10 @@ def test_without_a_database_a_session_can_be_handed_on_and_says_what_else_works(
 def test_every_column_that_a_class_names_is_mapped(installation):
     from airflow import models
 
-    for name in ["Connection", "DagModel", "DagRun", "DagTag", "Pool", "TaskInstance", "Variable", "XCom"]:
-        model = getattr(models, name)
+    everything = [getattr(models, name) for name in dir(models)]
+    queryable = [each for each in everything if isinstance(each, Queryable)]
+    assert {model._table for model in queryable} == set(tables.metadata.tables)
+    for model in queryable:
         assert model._columns <= set(sa.inspect(model).all_orm_descriptors.keys())
 
     class Backend(models.XCom, ABC):

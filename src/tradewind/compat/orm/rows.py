@@ -147,7 +147,10 @@ class DagRow(DagModel):
 
     @orm.reconstructor
     def _loaded(self) -> None:
-        _fill(self, columns_of(msgspec.json.decode(self.tw_spec, type=DagSpec)))
+        spec = msgspec.json.decode(self.tw_spec, type=DagSpec)
+        _fill(self, columns_of(spec))
+        if "tags" not in vars(self):  # unless they are joined, each DAG's would cost a query
+            _fill(self, {"tags": [DagTagRow(name, self.dag_id) for name in spec.tags]})
 
 
 @stands_for(None)

@@ -39,7 +39,6 @@ _WITH = re.compile(rf"{_LEAD}with\s+(?:recursive\s+)?", _FLAGS)
 _QUERY = re.compile(rf"{_LEAD}(?:\(|(?:select|with)\b)", _FLAGS)
 _DML = re.compile(rf"{_LEAD}(?:insert|update|delete)\b", _FLAGS)
 _EVERY_COLUMN = re.compile(r"(?:select|distinct|[,.])\s*\*", _FLAGS)
-_LONGEST_UNION = 400  # SQLite's limit is 500
 
 
 def is_query(statement: str) -> bool:
@@ -187,16 +186,17 @@ def _stored_dags(connection: Connection) -> list[dags.StoredDag]:
 
 
 def _dag_tag(reader: _Reader) -> sa.SelectBase:
-    tagged, dag_id = defaultdict(list), ours.dag.c.dag_id
+    """Every DAG's first tag, then every second one: a union of few parts, however many DAGs."""
+    by_position: dict[int, dict[str, sa.ColumnElement[Any]]] = defaultdict(dict)
     for each in _stored_dags(reader.connection):
-        for tag in each.spec.tags:
-            tagged[tag].append(each.spec.dag_id)
-    return _union(
-        [
-            sa.select(_literal(tag).label("name"), dag_id).where(dag_id.in_(ids))
-            for tag, ids in (tagged or {"": []}).items()
-        ]
-    )
+        for position, tag in enumerate(each.spec.tags):
+            by_position[position][each.spec.dag_id] = _literal(tag)
+    dag_id = ours.dag.c.dag_id
+    parts = [
+        sa.select(sa.case(tags, value=dag_id).label("name"), dag_id).where(dag_id.in_(list(tags)))
+        for tags in by_position.values()
+    ]
+    return sa.union_all(sa.select(dag_id.label("name"), dag_id).where(sa.false()), *parts)
 
 
 def _variable(reader: _Reader) -> sa.Select[Any]:
@@ -224,13 +224,6 @@ def _slot_pool(reader: _Reader) -> sa.SelectBase:
         return stored
     fields = map(_literal, (default.name, default.slots, default.description))
     return sa.union_all(stored, sa.select(*fields, sa.false()))
-
-
-def _union(parts: list[sa.Select[Any]]) -> sa.SelectBase:
-    if len(parts) <= _LONGEST_UNION:
-        return sa.union_all(*parts)
-    halves = parts[: len(parts) // 2], parts[len(parts) // 2 :]
-    return sa.union_all(*(sa.select(_union(half).subquery()) for half in halves))
 
 
 _VIEWS: dict[str, Callable[[_Reader], sa.SelectBase]] = {
