@@ -50,7 +50,7 @@ def test_a_file_is_decoded_as_python_would(bench, source):
         ("d = DAG('d', params={'n': Param('x', type='integer')})", 3, "Param 'n' is not valid"),
         ("d = DAG('d', max_active_runs='many')", 3, "many"),
         ("with DAG('d', fail_fast=True):\n    E(task_id='a', trigger_rule='all_done')", 4, "fail_"),
-        ("from airflow.models import Pool\nPool.get_pools()", 4, "`tradewind pools`"),
+        ("from airflow.models import Pool\nPool.delete_pool()", 4, "`tradewind pools set`"),
         ("from airflow.sdk import TaskGruop", 3, "Did you mean 'TaskGroup'?"),
         ("import airflow.operators.pyton", 3, "Did you mean 'python'?"),
         ("from airflow.providers.apache.acme.hooks import X", 3, "install apache-acme"),
