@@ -11,6 +11,7 @@ from tradewind.cli import (
     assets,
     backfills,
     celery,
+    check,
     config,
     connections,
     dags,
@@ -57,6 +58,7 @@ for name, group in {
     "db": db,
 }.items():
     app.add_typer(group, name=name)
+app.command()(check.check)
 app.command()(health.health)
 app.command("import")(importing.take_over)
 app.command()(profile.profile)

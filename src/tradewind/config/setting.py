@@ -43,10 +43,17 @@ class Setting(Generic[T]):
     def get(self) -> T:
         text, source = self.found()
         try:
-            return self.parse(text)
+            return self.value_of(text)
         except ValueError as error:
             shown = "" if self.secret else f", not {text!r}"
             raise ConfigError(f"{self} must be {error}{shown}. Correct it in {source}.") from None
+
+    def value_of(self, text: str) -> T:
+        """Quotes and a comment are dropped only where they cannot be part of the value."""
+        try:
+            return self.parse(text)
+        except ValueError:
+            return self.parse(bare(text))
 
     def given(self) -> Found | None:
         """What the user set, if anything. An empty value counts as not set."""
@@ -113,6 +120,12 @@ def _fault(error: Exception) -> str:
     if seconds := getattr(error, "timeout", None):
         return f"failed to end in {seconds:g} s"
     return f"failed: {error}"
+
+
+def bare(text: str) -> str:
+    """Without a comment after it, or quotes around it."""
+    text = re.sub(r"\s+[#;].*", "", text)
+    return text[1:-1] if re.fullmatch(r"""(["']).+\1""", text) else text
 
 
 def boolean(text: str) -> bool:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from tradewind.model.errors import TradewindError
 
 PREFIXES = ("TRADEWIND", "AIRFLOW")
+SCRATCH = "TRADEWIND_SCRATCH"  # how `check` tells its children to leave the home alone
 
 Name = tuple[str, str]  # section, key
 
@@ -36,6 +37,11 @@ def home() -> Path:
     return Path(folder).expanduser().absolute()
 
 
+def scratch() -> Path:
+    """Under it is kept what an import can make again."""
+    return Path(os.environ.get(SCRATCH) or home())
+
+
 def find(names: Sequence[Name]) -> Found | None:
     """The value from the first source that has any of these spellings of one setting."""
     for prefix in PREFIXES:
@@ -43,7 +49,7 @@ def find(names: Sequence[Name]) -> Found | None:
             variable = f"{prefix}__{section.replace('.', '_')}__{key}".upper()
             if variable in os.environ:
                 return Found(_expand(os.environ[variable]), variable)
-    for path in _files():
+    for path in files():
         for section, key in names:
             if (text := _read(path).get((section.lower(), key.lower()))) is not None:
                 return Found(_expand(text), str(path))
@@ -56,7 +62,7 @@ def names_given() -> Iterator[Name]:
         prefix, *name = variable.split("__", 2)
         if prefix in PREFIXES and len(name) == 2:
             yield name[0].lower(), name[1].lower()
-    for path in _files():
+    for path in files():
         yield from _read(path)
 
 
@@ -64,7 +70,7 @@ def _expand(text: str) -> str:
     return os.path.expandvars(text.strip())
 
 
-def _files() -> Iterator[Path]:
+def files() -> Iterator[Path]:
     for prefix in PREFIXES:
         yield Path(os.environ.get(f"{prefix}_CONFIG") or home() / f"{prefix.lower()}.cfg")
 

@@ -17,7 +17,7 @@ from contextlib import suppress
 from inspect import getattr_static
 from pathlib import Path
 
-from tradewind.config.sources import home
+from tradewind.config.sources import scratch
 from tradewind.loader.finding import mentions_dags
 from tradewind.model.errors import TradewindError
 
@@ -108,7 +108,7 @@ def _size(archive: zipfile.ZipFile) -> int:
 
 
 def _store() -> Path:
-    return home() / "unpacked"
+    return scratch() / "unpacked"
 
 
 def _digest(content: bytes) -> str:

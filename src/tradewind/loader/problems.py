@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tradewind.compat import advice
 from tradewind.config import dag_folder, settings
-from tradewind.config.sources import home
+from tradewind.config.sources import home, scratch
 from tradewind.loader.checks import Rejected
 from tradewind.model.errors import TradewindError
 from tradewind.model.spec import ImportProblem
@@ -32,7 +32,7 @@ def of_file(path: str, error: BaseException, source: bytes | None = None) -> Imp
     else:
         message = tracebacks.summary(error)
     folders = dag_folder.get(), settings.PLUGINS_FOLDER.get()
-    own = tuple(f"{folder}/" for folder in (*folders, home() / "config", home() / "unpacked"))
+    own = tuple(f"{folder}/" for folder in (*folders, home() / "config", scratch() / "unpacked"))
     origin = next((place for place in reversed(places) if place[0].startswith(own)), None)
     if origin and origin[0] != path:
         message += f" (in {origin[0]}, line {origin[1]})"

@@ -10,6 +10,11 @@ from tradewind.sdk.dag import DAG
 from tradewind.sdk.node import AbstractOperator
 from tradewind.sdk.options import OPTION_NAMES, argument_names, as_list
 
+STARTS_AT_IMPORT = (
+    "start_date is the moment of the import, so it moves on whenever the file is parsed, "
+    "and a scheduled run may never come due. Give a fixed date."
+)
+
 _JUST_NOW = timedelta(minutes=1)
 _DAYS_OF_EVERY_MONTH = 28
 _LIMITS = (
@@ -71,10 +76,7 @@ def _of_dates(dag: DAG) -> Iterator[str]:
         yield "end_date is before start_date, so the DAG gets no scheduled runs. Correct one."
     # Nobody types a date to the microsecond.
     if start.microsecond and timedelta(0) <= datetime.now(UTC) - start < _JUST_NOW:
-        yield (
-            "start_date is the moment of the import, so it moves on whenever the file is parsed, "
-            "and a scheduled run may never come due. Give a fixed date."
-        )
+        yield STARTS_AT_IMPORT
     schedule = dag.timetable.to_schedule()
     delta = schedule.delta if isinstance(schedule, DeltaInterval | DeltaTrigger) else None
     is_monthly = isinstance(delta, CalendarDelta) and delta.months % 12 and not delta.day

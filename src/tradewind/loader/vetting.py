@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from tradewind.config import settings
-from tradewind.config.sources import home
+from tradewind.config.sources import scratch
 from tradewind.processes.exits import describe_exit
 
 _SHARE_OF_IMPORT_TIME = 1 / 3
@@ -21,7 +21,7 @@ _RETRY_AFTER = 300.0  # seconds. What a plugin hung on may have come back.
 def fault_of(name: str, version: object, load: Callable[[], object]) -> str | None:
     """Why `load` must not be called in this process. An exception is no such reason."""
     limit = max(settings.IMPORT_TIMEOUT.get(), 0) * _SHARE_OF_IMPORT_TIME
-    record = home() / "run" / f"plugin-{zlib.crc32(os.fsencode(name)):08x}"
+    record = scratch() / "run" / f"plugin-{zlib.crc32(os.fsencode(name)):08x}"
     tried = f"{version} {limit}"
     with suppress(OSError):
         earlier, _, fault = record.read_text().partition("\n")

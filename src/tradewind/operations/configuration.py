@@ -7,12 +7,13 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tradewind.bundles import declarations
 from tradewind.config import settings, sources
-from tradewind.config.setting import DECLARED, Setting
+from tradewind.config.setting import DECLARED, Setting, bare
 from tradewind.loader import places
 from tradewind.model.errors import TradewindError, did_you_mean
 from tradewind.telemetry import exporters
@@ -40,7 +41,7 @@ def listed(section: str | None = None, *, with_secrets: bool = False) -> list[In
 def value(section: str, key: str) -> str:
     """Also of a setting that only DAGs or providers read."""
     name = section.strip().lower(), key.strip().lower()
-    if setting := _by_any_name().get(name):
+    if setting := by_any_name().get(name):
         return setting.found().text
     if found := sources.find([name]):
         return found.text
@@ -52,7 +53,7 @@ def unused() -> list[sources.Name]:
     given = {
         name for name in sources.names_given() if name[0] != settings.SENTINEL_ARGUMENTS.section
     }
-    if not (names := given - _by_any_name().keys()):
+    if not (names := given - by_any_name().keys()):
         return []
     of_providers = _report_of("tradewind.operations.provider_settings") or ()
     return sorted(names - set(map(tuple, of_providers)))
@@ -67,8 +68,21 @@ def check() -> list[str]:
         from tradewind.sdk.timezone import default_timezone
 
         default_timezone()
-    of_settings = *_of_unused_settings(), *exporters.check()
+    of_settings = *_of_unused_settings(), *of_quotes_and_comments(), *exporters.check()
     return [*of_settings, *_of_files(), *_of_mail_templates(), *of_extensions()]
+
+
+def of_quotes_and_comments() -> Iterator[str]:
+    """In free text they count, as in Airflow, since a password may have them."""
+    for setting in DECLARED.values():
+        suffix, found = setting.written()
+        if found and not suffix and bare(found.text) != found.text:
+            with suppress(ValueError):
+                if setting.parse(found.text) != setting.parse(bare(found.text)):
+                    yield (
+                        f"The quotes or the comment in {setting} are taken as part of its value. "
+                        f"If they are not, remove them in {found.source}."
+                    )
 
 
 def of_extensions() -> list[str]:
@@ -132,7 +146,7 @@ def _of_the_cache() -> list[str]:
     return ["[secrets] use_cache has no effect: each lookup asks the secrets backend."]
 
 
-def _by_any_name() -> dict[sources.Name, Setting[Any]]:
+def by_any_name() -> dict[sources.Name, Setting[Any]]:
     return {
         (section, key + suffix): setting
         for name, setting in DECLARED.items()

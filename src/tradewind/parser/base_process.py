@@ -15,6 +15,7 @@ from tradewind.loader.foretelling import foretold, with_answers
 from tradewind.logs.format import log_to_stderr
 from tradewind.model.secrets import known
 from tradewind.model.spec import DagSpec, ImportProblem
+from tradewind.parser.examining import examine
 from tradewind.parser.messages import Enquiry, Parse, Parsed
 from tradewind.processes import nursery
 from tradewind.processes.framing import Channel
@@ -40,10 +41,14 @@ def main() -> None:
     if order.timeout:
         # This works whatever the file is stuck in, and shows where that is.
         faulthandler.dump_traceback_later(order.timeout, exit=True, file=2)
-    with use_runtime(ChannelRuntime(channel)), InputWatch() as watch:
-        loaded = loader.load_file(Path(order.path), order.source)
+    runtime, examined = ChannelRuntime(channel), None
+    with use_runtime(runtime), InputWatch() as watch:
+        if order.examination:
+            loaded, examined = examine(Path(order.path), order.source, order.examination, runtime)
+        else:
+            loaded = loader.load_file(Path(order.path), order.source)
         specs = _with_runs(loaded, order.enquiry)
-    parsed = Parsed([], list(loaded.problems), watch.inputs)
+    parsed = Parsed([], list(loaded.problems), watch.inputs, examined)
     if settings.routing().is_remote:  # workers elsewhere hold their own copies against these
         later = latent.files_of(loaded.dags.values(), [order.path, *watch.inputs.files])
         watch.inputs.files.update({p: stamp(p) for p in later - {order.path, *watch.inputs.files}})

@@ -19,7 +19,7 @@ from tradewind.model.spec import ImportProblem
 from tradewind.parser import discovery
 from tradewind.parser.importer import Importer
 from tradewind.parser.inventory import Inventory, Stock
-from tradewind.parser.messages import Parsed
+from tradewind.parser.messages import Examination, Parsed
 from tradewind.processes.pacer import Pacer
 from tradewind.store import fetches, files
 from tradewind.store.database import Database
@@ -36,8 +36,8 @@ class Reading(NamedTuple):
 
 
 class Reader:
-    def __init__(self, database: Database) -> None:
-        self._importer = Importer(database)
+    def __init__(self, database: Database, examination: Examination | None = None) -> None:
+        self._importer, self._examination = Importer(database), examination
         self._pacer = Pacer(settings.PARSING_PROCESSES.get())
 
     async def read(self, path: str) -> Reading:
@@ -48,7 +48,7 @@ class Reader:
                 problem = ImportProblem(f"It cannot be read: {error.strerror}.")
                 return Reading(path, b"", Parsed(problems=[problem]))
             began = time.monotonic()
-            parsed = await self._importer.parse(Path(path), source)
+            parsed = await self._importer.parse(Path(path), source, None, self._examination)
             return Reading(path, source, parsed, time.monotonic() - began)
 
     def close(self) -> None:
@@ -132,9 +132,11 @@ def refresh(database: Database, wanted: Callable[[files.StoredFile], bool]) -> l
     return stock.warnings
 
 
-def read_all(database: Database, paths: Collection[str]) -> list[Reading]:
+def read_all(
+    database: Database, paths: Collection[str], examination: Examination | None = None
+) -> list[Reading]:
     async def read() -> list[Reading]:
-        with closing(Reader(database)) as reader:
+        with closing(Reader(database, examination)) as reader:
             return await asyncio.gather(*map(reader.read, paths))
 
     return asyncio.run(read()) if paths else []

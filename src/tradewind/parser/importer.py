@@ -14,7 +14,7 @@ from tradewind.logs.writer import LogWriter
 from tradewind.model.secrets import MaskedStream, Secrets, known
 from tradewind.model.spec import ImportProblem
 from tradewind.model.text import storable
-from tradewind.parser.messages import Enquiry, Parse, Parsed
+from tradewind.parser.messages import Enquiry, Examination, Parse, Parsed
 from tradewind.processes.exits import ORPHANED, describe_exit
 from tradewind.processes.forker import Child, Forker
 from tradewind.protocol import wire
@@ -40,7 +40,13 @@ class Importer:
         self._names = itertools.count()
         self._base: Forker | None = None
 
-    async def parse(self, path: Path, source: bytes, enquiry: Enquiry | None = None) -> Parsed:
+    async def parse(
+        self,
+        path: Path,
+        source: bytes,
+        enquiry: Enquiry | None = None,
+        examination: Examination | None = None,
+    ) -> Parsed:
         """Raises `Unavailable` or `ChildProcessError` for failures that are not the file's."""
         found = locate(path)
         folder, provenance = (str(found.folder), found.provenance) if found else (None, None)
@@ -58,7 +64,9 @@ class Importer:
         parsed = None
         try:
             async with asyncio.timeout(self._timeout and self._timeout + _EXTRA_TIME):
-                await child.send(Parse(str(path), source, self._timeout, enquiry, folder))
+                await child.send(
+                    Parse(str(path), source, self._timeout, enquiry, folder, examination)
+                )
                 if parsed := await self._converse(child, secrets):
                     return parsed
                 code = await asyncio.shield(child.exit_code)

@@ -98,7 +98,8 @@ def _yaml(content: bytes) -> Any:
     except yaml.YAMLError as error:  # whose own message quotes the line
         mark = getattr(error, "problem_mark", None)
         raise ValueError(
-            f"is not valid YAML{f' at line {mark.line + 1}' if mark else ''}."
+            f"is not valid YAML{f' at line {mark.line + 1}' if mark else ''}. Write "
+            "`name: value`, with plain spaces and no tabs."
         ) from None
 
 

@@ -1,0 +1,48 @@
+"""What loads, and would still surprise its author. The loader's own warnings are not repeated."""
+
+from contextlib import suppress
+from datetime import datetime
+from functools import cache
+from itertools import islice, takewhile
+
+from msgspec.structs import replace
+
+from tradewind.loader.slips import STARTS_AT_IMPORT
+from tradewind.model.schedule import Continuous, Custom, Never, Restriction, Schedule
+from tradewind.model.spec import DagSpec
+from tradewind.operations.checking.holdings import Holdings
+from tradewind.timetables import InvalidSchedule
+from tradewind.timetables.series import series
+
+LONG_CATCHUP = 1000  # runs
+MOVING_START = (
+    "start_date is worked out from the clock, so it moves whenever the file is parsed, and runs "
+    "may be passed over or never come due. Give a fixed date."
+)
+
+
+def minds_a_moving_start(spec: DagSpec) -> bool:
+    is_told = STARTS_AT_IMPORT in spec.warnings
+    return not is_told and not isinstance(spec.schedule, Never | Continuous)
+
+
+def long_catchup(spec: DagSpec, held: Holdings, now: datetime) -> str | None:
+    bounds = spec.restriction
+    since = held.resumes_at.get(spec.dag_id, bounds.earliest)
+    if not (bounds.catchup and since) or isinstance(spec.schedule, Custom):
+        return None
+    since = max(since, bounds.earliest or since)
+    if not _is_far_behind(spec.schedule, replace(bounds, earliest=since), now):
+        return None
+    return (
+        f"It would catch up on more than {LONG_CATCHUP:,} runs, from {since:%Y-%m-%d}. Give it "
+        "catchup=False, unpause it with --from-next-tick, or import its history first."
+    )
+
+
+@cache
+def _is_far_behind(schedule: Schedule, bounds: Restriction, now: datetime) -> bool:
+    with suppress(InvalidSchedule):
+        due = takewhile(lambda times: times.run_after <= now, series(schedule, bounds, now))
+        return any(islice(due, LONG_CATCHUP, None))
+    return False
