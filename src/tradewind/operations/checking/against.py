@@ -58,10 +58,10 @@ def compare(
                 file.warnings.append(Finding(Caution.NOT_COMPARED, message, *where))
             else:
                 runs = _runs(spec, view.since, database, reading)
-                differences += _of_schedule(spec, runs, dag, view.since)
-            cure = f" Set {settings.AIRFLOW_RULES} to {rules}." if spec.rules != rules else ""
+                cure = f" Set {settings.AIRFLOW_RULES} to {rules}." if spec.rules != rules else ""
+                differences += (each + cure for each in _of_schedule(spec, runs, dag, view.since))
             for message in differences:
-                file.add_error(Finding(Verdict.DIFFERS, message + cure, *where))
+                file.add_error(Finding(Verdict.DIFFERS, message, *where))
 
 
 def _secrets(readings: list[Reading], held: Holdings) -> dict[str, str]:

@@ -94,7 +94,8 @@ def _load(path: str, since: datetime, count: int) -> dict[str, Any]:
 
 def _in_a_fork(path: str, since: datetime, job: dict[str, Any]) -> Any:
     with tempfile.TemporaryFile("w+") as answer:
-        if not (child := os.fork()):
+        child = os.fork()
+        if not child:
             try:
                 signal.setitimer(signal.ITIMER_PROF, job["patience"])  # Airflow has the alarm
                 json.dump(_load(path, since, job["count"]), answer)

@@ -1,6 +1,7 @@
 """A verdict on each file, from its import and from the text of what its tasks can reach."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
@@ -38,7 +39,7 @@ class Judge:
         self._answers = trying.ask(self._questions(readings))
         self._refusals = {(name, is_use): why for name, is_use, why in self._answers.refusals}
         self._homes: dict[str, str] = {}  # by DAG id
-        self._unchecked: dict[str, set[str]] = {"pools": set(), "Connections": set()}
+        self._unchecked: dict[str, set[str]] = defaultdict(set)  # by kind
 
     def file(self, reading: Reading) -> File:
         """Of two files with one DAG id, the first that is asked about keeps it."""
@@ -60,7 +61,7 @@ class Judge:
 
     def notices(self) -> Iterator[str]:
         """Once every file has been judged."""
-        for kind, names in self._unchecked.items():
+        for kind, names in sorted(self._unchecked.items()):
             if names:
                 more = f" and {n} more" if (n := len(names) - _MOST_NAMED) > 0 else ""
                 yield (
@@ -143,6 +144,8 @@ class Judge:
             )
             place = Place(Path(reading.path), examined.slow_line)
             yield _at(place, reading, Caution.SLOW_IMPORT, message)
+        if not self._held.origin and not reading.parsed.problems:  # so it has used a default
+            self._unchecked["Variables"] |= {k for k, v in examined.variables_read.items() if not v}
         named = _connections(reading, reach)
         known = self._held.connection_ids | self._answers.outside_connections | _DISPENSABLE
         for conn_id in self._unknown("Connections", named.keys() - known):
