@@ -43,6 +43,8 @@ with DAG("innocent", schedule=None):
     task(work)() >> elsewhere()
 Variable.set("written_at_import", "yes")
 if __name__ == "__main__":
+    never_called()
+if Variable.get("uses_subdags", None):
     SubDagOperator(task_id="x")
 """,
     "providers": """

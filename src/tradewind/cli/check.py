@@ -19,7 +19,7 @@ _HEADINGS = {
     "runs": "Runs as it is",
     "needs_providers": "Needs providers",
     "unsupported": "Uses something unsupported",
-    "undecided": "Cannot be judged without a Variable or a Connection",
+    "undecided": "Undecided",
     "fails": "Does not load",
     "differs": "Differs from Airflow",
 }
@@ -84,7 +84,7 @@ def _warnings(report: "Report") -> Iterator[str]:
 def _settings(report: "Report") -> Iterator[str]:
     counts = Counter(each.verdict for each in report.settings)
     if not counts:
-        yield "Settings: none are given. To have airflow.cfg checked, set AIRFLOW_HOME."
+        yield "Settings: none are given. Set AIRFLOW_HOME to the folder that holds airflow.cfg."
         return
     yield f"Settings: {', '.join(f'{n} {verdict}' for verdict, n in sorted(counts.items()))}."
     for each in report.settings:
@@ -100,8 +100,8 @@ def _summary(report: "Report") -> Iterator[str]:
         yield f"The files that load were compared with Airflow {report.airflow}."
     counts = Counter(str(file.verdict) for file in report.files)
     warnings = sum(len(file.warnings) for file in report.files)
-    verdicts = (f"{counts[v]:,} {v.replace('_', ' ')}" for v in _HEADINGS if counts[v])
-    yield f"Files: {', '.join(verdicts)}. Warnings: {warnings:,}."
+    verdicts = (f"{heading}: {counts[v]:,}." for v, heading in _HEADINGS.items() if counts[v])
+    yield f"{' '.join(verdicts)} Warnings: {warnings:,}."
     if providers := sorted({name for file in report.files for name in file.providers}):
         yield f"Run this, and check again: tradewind providers install {' '.join(providers)}"
 

@@ -19,6 +19,7 @@ from tradewind.operations.checking.report import Report
 from tradewind.parser import catalogue
 from tradewind.parser.discovery import Surveyor
 from tradewind.parser.messages import Examination
+from tradewind.sdk import ambient_secrets
 
 _SLOW_SHARE = 0.1  # of the time that an import is allowed
 _SLOW_WITHOUT_LIMIT = 3.0
@@ -31,6 +32,7 @@ def run(path: Path | None, address: str | None = None, airflow: Path | None = No
         raise TradewindError(f"There is no {place}. Give the folder that holds your DAG files.")
     python = real_airflow.python_of(airflow) if airflow else None
     report = Report(path=str(place))
+    ambient_secrets.learn()  # before the stage hides the settings that hold some
     with stage.without(setting_verdicts.wrong()):
         held = holdings.read(address, report.notices)
     report.settings, report.database = setting_verdicts.judge(), held.origin

@@ -118,8 +118,11 @@ def main() -> None:
     if not str(settings.SQL_ALCHEMY_CONN).endswith(job["database"]):
         sys.exit("It does not take another database from the environment, so it was not used.")
     # Empty tables, so that a Variable that is not there is missing, and not an error.
-    for name in ("Variable", "Connection"):
-        _find(name, "airflow.models").__table__.create(settings.engine, checkfirst=True)
+    models = import_module("airflow.models")
+    getattr(models, "import_all_models", tuple)()
+    for table in models.Variable.metadata.tables.values():
+        with suppress(Exception):  # such as one that SQLite cannot hold
+            table.create(settings.engine, checkfirst=True)
     settings.engine.dispose()
     if job["folder"] not in sys.path:  # Airflow 3 leaves that to whoever makes the bag
         sys.path.append(job["folder"])

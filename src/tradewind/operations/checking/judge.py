@@ -91,7 +91,8 @@ class Judge:
                 causes.setdefault(failure, place)
         for use in reach.uses:
             known = [key for name in use.meanings if (key := (name, use.is_use)) in self._refusals]
-            if known and all(map(self._refusals.get, known)):
+            has_passed = use.is_at_top and _has_passed(reading, use.place)
+            if known and all(map(self._refusals.get, known)) and not has_passed:
                 causes.setdefault(str(self._refusals[known[0]]), use.place)
         for cause, place in causes.items():
             code = Verdict.NEEDS_PROVIDERS if _provider_in(cause) else Verdict.UNSUPPORTED
@@ -189,7 +190,7 @@ def _reach(reading: Reading) -> Reach:
 def _has_passed(reading: Reading, place: Place) -> bool:
     """Whether the import ran a module to its end, and so coped with whatever is at its top."""
     was_read = str(place.file) in (reading.path, *reading.parsed.inputs.files)
-    return was_read and not reading.parsed.problems
+    return was_read and all(problem.dag_id for problem in reading.parsed.problems)
 
 
 def _examined(reading: Reading) -> Examined:

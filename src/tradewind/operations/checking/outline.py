@@ -41,6 +41,7 @@ class Mention(NamedTuple):
     words: tuple[str, ...]  # as in `models.Log.event`
     line: int
     is_use: bool  # called, derived from or queried, where `isinstance` only names it
+    is_at_top: bool  # so that importing the module has already put it to the test
 
 
 @dataclass
@@ -85,14 +86,14 @@ class _Reader(ast.NodeVisitor):
     def __init__(self) -> None:
         self.outline = Outline()
         self._part = self._top = self.outline.parts[TOP]
-        self._is_optional = False
+        self._is_optional, self._lambdas = False, 0
 
     def visit_FunctionDef(self, node: _Definition) -> None:
         outer, decorators = self._part, " ".join(map(ast.unparse, node.decorator_list))
         if outer is self._top:
             self._part = self.outline.parts[node.name]
             if re.search(r"\basset\b", decorators):  # which makes a DAG without being called
-                outer.mentions.append(Mention((node.name,), node.lineno, is_use=False))
+                outer.mentions.append(Mention((node.name,), node.lineno, False, True))
         else:
             outer.own_names.add(node.name)
         for each in (*node.decorator_list, *getattr(node, "bases", ())):
@@ -104,6 +105,11 @@ class _Reader(ast.NodeVisitor):
         self._part = outer
 
     visit_AsyncFunctionDef = visit_ClassDef = visit_FunctionDef
+
+    def visit_Lambda(self, node: ast.Lambda) -> None:
+        self._lambdas += 1
+        self.generic_visit(node)
+        self._lambdas -= 1
 
     def visit_arg(self, node: ast.arg) -> None:
         if self._part is not self._top:
@@ -174,21 +180,25 @@ class _Reader(ast.NodeVisitor):
 
     def visit_Name(self, node: ast.Name) -> None:
         if isinstance(node.ctx, ast.Load):
-            self._part.mentions.append(Mention((node.id,), node.lineno, is_use=False))
+            self._mention(node, is_use=False)
         elif self._part is not self._top:
             self._part.own_names.add(node.id)
 
     def visit_Attribute(self, node: ast.Attribute) -> None:
-        if words := _words(node):
-            self._part.mentions.append(Mention(words, node.lineno, is_use=False))
+        if _words(node):
+            self._mention(node, is_use=False)
         else:
             self.visit(node.value)
 
     def _use(self, node: ast.expr) -> None:
-        if words := _words(node):
-            self._part.mentions.append(Mention(words, node.lineno, is_use=True))
+        if _words(node):
+            self._mention(node, is_use=True)
         else:
             self.visit(node)
+
+    def _mention(self, node: ast.expr, *, is_use: bool) -> None:
+        is_at_top = self._part is self._top and not self._lambdas
+        self._part.mentions.append(Mention(_words(node), node.lineno, is_use, is_at_top))
 
     def _visit_all(self, statements: list[ast.stmt], *, is_optional: bool = False) -> None:
         before, self._is_optional = self._is_optional, self._is_optional or is_optional

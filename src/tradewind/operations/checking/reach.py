@@ -24,6 +24,7 @@ class Place(NamedTuple):
 class Use(NamedTuple):
     meanings: tuple[str, ...]  # dotted names in Airflow: several, where imports are alternatives
     is_use: bool
+    is_at_top: bool
     place: Place
 
 
@@ -80,7 +81,8 @@ class _Walk:
         elif first in part.bindings or first not in part.own_names:
             meanings = tuple(self._meanings(file, mention.words, part, set()))
             if meanings and all(each.partition(".")[0] == "airflow" for each in meanings):
-                self._found.uses.append(Use(meanings, mention.is_use, Place(file, mention.line)))
+                place = Place(file, mention.line)
+                self._found.uses.append(Use(meanings, mention.is_use, mention.is_at_top, place))
 
     def _meanings(
         self, file: Path, words: Sequence[str], part: Part | None, tried: set[object]

@@ -1,9 +1,9 @@
 """What loads, and would still surprise its author. The loader's own warnings are not repeated."""
 
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cache
-from itertools import islice, takewhile
+from itertools import takewhile
 
 from msgspec.structs import replace
 
@@ -15,6 +15,7 @@ from tradewind.timetables import InvalidSchedule
 from tradewind.timetables.series import series
 
 LONG_CATCHUP = 1000  # runs
+_SAMPLE_RUNS, _SAMPLE_SPAN = 10, timedelta(weeks=1)
 MOVING_START = (
     "start_date is worked out from the clock, so it moves whenever the file is parsed, and runs "
     "may be passed over or never come due. Give a fixed date."
@@ -32,17 +33,23 @@ def long_catchup(spec: DagSpec, held: Holdings, now: datetime) -> str | None:
     if not (bounds.catchup and since) or isinstance(spec.schedule, Custom):
         return None
     since = max(since, bounds.earliest or since)
-    if not _is_far_behind(spec.schedule, replace(bounds, earliest=since), now):
+    if (count := _runs_due(spec.schedule, replace(bounds, earliest=since), now)) < LONG_CATCHUP:
         return None
     return (
-        f"It would catch up on more than {LONG_CATCHUP:,} runs, from {since:%Y-%m-%d}. Give it "
-        "catchup=False, unpause it with --from-next-tick, or import its history first."
+        f"It would catch up on roughly {float(f'{count:.1g}'):,.0f} runs. Give it catchup=False, "
+        "unpause it with --from-next-tick, or import its history first."
     )
 
 
 @cache
-def _is_far_behind(schedule: Schedule, bounds: Restriction, now: datetime) -> bool:
+def _runs_due(schedule: Schedule, bounds: Restriction, now: datetime) -> float:
+    """At the pace of the first ones: to count them all would take longer than the imports."""
+    end, first, count = min(now, bounds.latest or now), None, 0
     with suppress(InvalidSchedule):
-        due = takewhile(lambda times: times.run_after <= now, series(schedule, bounds, now))
-        return any(islice(due, LONG_CATCHUP, None))
-    return False
+        for times in takewhile(lambda times: times.run_after <= now, series(schedule, bounds, now)):
+            first = first or times.interval.start
+            span = times.interval.start - first
+            if count == LONG_CATCHUP or (count >= _SAMPLE_RUNS and span >= _SAMPLE_SPAN):
+                return count * ((end - first) / span)
+            count += 1
+    return count
