@@ -51,7 +51,7 @@ def pair_up(job: Job) -> list[Pair]:
 
 
 def hold(job: Job, pairs: list[Pair]) -> None:
-    """Also gives each DAG the rule set that it has had in Airflow, and its place in its schedule."""
+    """Also gives each DAG the rule set that it had in Airflow, and its place in its schedule."""
     orders = [
         TakeOver(
             pair.spec.dag_id, job.rules, _last_of(job, pair.spec), pair.follows_airflow or None
