@@ -13,7 +13,6 @@ from subprocess import CompletedProcess
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [
-        "alembic.command",
         "asyncio",
         "jinja2",
         "msgspec",

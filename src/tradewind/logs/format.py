@@ -40,8 +40,7 @@ def log_to_stderr(
     handler = logging.StreamHandler(stream or sys.stderr)
     handler.setFormatter(of_service(source) if source else _Text(None))
     logging.basicConfig(handlers=[handler], level=level or settings.LOGGING_LEVEL.get(), force=True)
-    for chatty in ("alembic", "watchfiles"):
-        logging.getLogger(chatty).setLevel(logging.WARNING)
+    logging.getLogger("watchfiles").setLevel(logging.WARNING)
 
 
 class _Text(logging.Formatter):

@@ -96,6 +96,20 @@ class Database:
         finally:
             pool.engine.dispose()
 
+    @contextmanager
+    def outside_transactions(self) -> Iterator[Connection]:
+        """For statements that no transaction may hold. It too is its own, and has no deadline."""
+        engine = backend_of(self.url).engine(self.url, None)
+        try:
+            with engine.connect() as connection:
+                yield connection
+        except sa.exc.SQLAlchemyError as error:
+            if unavailable := failures.as_unavailable(error, str(self)):
+                raise unavailable from error
+            raise
+        finally:
+            engine.dispose()
+
     def recent_write_error(self) -> str | None:
         """Whether this process has just found it full or read-only, in the database's words."""
         at, error = self._primary.last_write_error

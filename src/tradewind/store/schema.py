@@ -4,6 +4,7 @@ import logging
 import math
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 from sqlalchemy import Connection
@@ -13,11 +14,13 @@ from tradewind.config.sources import celery_folder
 from tradewind.model.errors import TradewindError
 from tradewind.store.database import Database
 
+if TYPE_CHECKING:
+    from tradewind.store.migrations.runner import Migrations
+
 REVISION = "0001"
 VERSION_TABLE = "tw_schema"
 
 _AIRFLOW_TABLES = {"dag_run", "task_instance"}
-_MIGRATION_LOCK = 0x7472616465  # any number that no other program is likely to choose
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +29,8 @@ def open_database() -> Database:
     """The configured database, ready for use. A new SQLite file is set up on the way."""
     database = Database()
     _refuse_a_workers_own(database)
-    revision = _inspect(database)
+    _refuse_if_moved(database)
+    revision = revision_of(database)
     if revision is None and database.is_sqlite:
         migrate(database)
     elif revision != REVISION:
@@ -47,27 +51,43 @@ def _refuse_a_workers_own(database: Database) -> None:
         )
 
 
-def migrate(database: Database) -> bool:
+def migrate(database: Database, migrations: "Migrations | None" = None) -> bool:
     """Whether there was anything to do. Safe to run twice at once, and to interrupt."""
-    is_current = _inspect(database) == REVISION
+    latest = max(migrations or [REVISION])
+    _refuse_if_moved(database)
+    is_current = revision_of(database, latest) == latest
     if database.kind == "mysql":
         _check_packet_size(database)
     if is_current:
         return False
-    # Alembic takes longer to import than most commands take to run.
-    from alembic import command
-    from alembic.config import Config
+    from tradewind.store.migrations import runner
 
-    if database.is_sqlite:
-        with database.engine.connect() as connection:
-            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-    with database.write_without_deadline() as connection:
-        _await_other_migrations(connection)
-        config = Config(attributes={"connection": connection})
-        scripts = Path(__file__).with_name("migrations")
-        config.set_main_option("script_location", str(scripts).replace("%", "%%"))
-        command.upgrade(config, REVISION)
+    runner.run(database, migrations or runner.MIGRATIONS)
     return True
+
+
+def rehearse(database: Database) -> list[str]:
+    """Make the checks that precede a migration, and give its steps in words."""
+    from tradewind.store.migrations import runner
+
+    _refuse_if_moved(database)
+    revision = revision_of(database)
+    with database.read() as connection:
+        pending = runner.checked(database, connection, runner.MIGRATIONS, revision)
+    return [str(step) for steps in pending.values() for step in steps]
+
+
+def forwarding_note(database: Database) -> Path:
+    """While this file exists, the SQLite database beside it is out of use. It says why."""
+    return Path(f"{database.url.database}.moved")
+
+
+def _refuse_if_moved(database: Database) -> None:
+    """Two schedulers, one on each copy, would run everything twice."""
+    if database.is_sqlite and (note := forwarding_note(database)).exists():
+        raise TradewindError(
+            f"{note.read_text().strip()} To use {database} all the same, delete {note}."
+        )
 
 
 def _check_packet_size(database: Database) -> None:
@@ -82,21 +102,12 @@ def _check_packet_size(database: Database) -> None:
         )
 
 
-def _await_other_migrations(connection: Connection) -> None:
-    if connection.dialect.name == "postgresql":
-        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-    elif connection.dialect.name == "mysql":
-        # The session's lock, as DDL ends a transaction. Its name is the whole server's, and short.
-        lock = sa.text("SELECT GET_LOCK(CONCAT('tradewind ', CRC32(DATABASE())), 60)")
-        while not connection.scalar(lock):
-            log.info("Waiting for another migration of this database to end.")
-
-
-def _inspect(database: Database) -> str | None:
+def revision_of(database: Database, latest: str = REVISION) -> str | None:
+    """None if it has no tables of ours. Refuses one that this release must not touch."""
     try:
         with database.read() as connection:
             tables = set(sa.inspect(connection).get_table_names())
-            revision = _revision(connection) if VERSION_TABLE in tables else None
+            revision = stored_revision(connection) if VERSION_TABLE in tables else None
     except sa.exc.DatabaseError as error:
         raise TradewindError(f"Cannot use the database {database}: {error.orig}") from None
     if tables >= _AIRFLOW_TABLES:
@@ -105,14 +116,14 @@ def _inspect(database: Database) -> str | None:
             f"those. Give it one of its own: set {settings.DATABASE_URL} in tradewind.cfg, or "
             "TRADEWIND__DATABASE__SQL_ALCHEMY_CONN."
         )
-    if revision and revision > REVISION:
+    if revision and revision > latest:
         raise TradewindError(
             f"The database {database} was migrated by a later release (schema {revision}; this "
-            f"one knows {REVISION}). Upgrade Tradewind."
+            f"one knows {latest}). Upgrade Tradewind."
         )
     return revision
 
 
-def _revision(connection: Connection) -> str | None:
+def stored_revision(connection: Connection) -> str | None:
     revision: str | None = connection.scalar(sa.text(f"SELECT version_num FROM {VERSION_TABLE}"))
     return revision

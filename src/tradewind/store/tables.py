@@ -132,6 +132,7 @@ dag = Table(
     required("spec", LargeBinary),
     required("source", Digest),
     required("stamp", Id),  # changes when `spec` or `source` does
+    Column("restless_parses", Integer),  # in a row, each with another spec from the same file
     # Written by the leader:
     required("is_paused", Boolean),
     Column("paused_by", Text),
@@ -648,4 +649,19 @@ strike = Table(
     required("count", Integer),
     required("at", Double),  # of the last, by the database's clock
     Index("tw_strike_age", "at"),
+)
+
+# Runs that have been cleaned away, and whose rows in other tables are yet to follow.
+remnant = Table(
+    "tw_remnant",
+    metadata,
+    Column("id", Id, primary_key=True, autoincrement=False),
+)
+
+# The latest date whose run has been cleaned away. Up to it, a date with no run may have had one.
+horizon = Table(
+    "tw_horizon",
+    metadata,
+    Column("dag_id", Name, primary_key=True),
+    required("logical_date", Moment),
 )

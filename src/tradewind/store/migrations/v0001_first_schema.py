@@ -1,15 +1,13 @@
 """The first schema."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy import Boolean, Column, Double, Index, Integer, String
 from sqlalchemy.dialects import mysql
 
-from tradewind.store.migrations.steps import create_table
-
-revision = "0001"
-down_revision = None
+from tradewind.store.migrations.steps import CreateTable, Step
 
 # Spelt out again, as a migration must not change when `tables` does.
 Id = sa.BigInteger().with_variant(Integer, "sqlite")
@@ -25,8 +23,8 @@ def required(name: str, kind: Any) -> Column[Any]:
     return Column(name, kind, nullable=False)
 
 
-def upgrade() -> None:
-    create_table(
+def steps() -> Iterator[Step]:
+    yield CreateTable(
         "tw_lease",
         Column("epoch", Id, primary_key=True),
         required("name", Name),
@@ -35,7 +33,7 @@ def upgrade() -> None:
         Index("tw_lease_name", "name", unique=True),
         sqlite_autoincrement=True,
     )
-    create_table(
+    yield CreateTable(
         "tw_inbox",
         Column("id", Id, primary_key=True),
         required("shard", Name),
@@ -43,13 +41,13 @@ def upgrade() -> None:
         required("format", Integer),
         required("body", LargeBinary),
     )
-    create_table(
+    yield CreateTable(
         "tw_reply",
         Column("key", Digest, primary_key=True),
         Column("refusal", Text),
         required("at", Moment),
     )
-    create_table(
+    yield CreateTable(
         "tw_file",
         Column("path", FilePath, primary_key=True),
         required("digest", Digest),
@@ -59,12 +57,12 @@ def upgrade() -> None:
         Column("footprint", LargeBinary),
         Column("provenance", LargeBinary),
     )
-    create_table(
+    yield CreateTable(
         "tw_source",
         Column("digest", Digest, primary_key=True),
         required("content", LargeBinary),
     )
-    create_table(
+    yield CreateTable(
         "tw_dag",
         Column("dag_id", Name, primary_key=True),
         required("fileloc", FilePath),
@@ -85,10 +83,11 @@ def upgrade() -> None:
         required("consecutive_failures", Integer),
         Column("error", Text),
         Column("sla_cursor", Text),
+        Column("restless_parses", Integer),
         Index("tw_dag_fileloc", "fileloc"),
         Index("tw_dag_stamp", "stamp"),
     )
-    create_table(
+    yield CreateTable(
         "tw_dag_version",
         Column("dag_id", Name, primary_key=True),
         Column("number", Integer, primary_key=True),
@@ -99,14 +98,14 @@ def upgrade() -> None:
         required("created_at", Moment),
         Column("ended_at", Moment),
     )
-    create_table(
+    yield CreateTable(
         "tw_revision",
         Column("dag_id", Name, primary_key=True),
         Column("bundle_version", Digest, primary_key=True),
         required("provenance", LargeBinary),
         required("spec", LargeBinary),
     )
-    create_table(
+    yield CreateTable(
         "tw_fetch",
         Column("bundle", Name, primary_key=True),
         required("tried_at", Moment),
@@ -114,7 +113,7 @@ def upgrade() -> None:
         Column("fetched_at", Moment),
         Column("trouble", Text),
     )
-    create_table(
+    yield CreateTable(
         "tw_run",
         Column("id", Id, primary_key=True, autoincrement=False),
         required("shard", Name),
@@ -151,7 +150,7 @@ def upgrade() -> None:
         Index("tw_run_logical_date", "logical_date"),
         Index("tw_run_after", "run_after"),
     )
-    create_table(
+    yield CreateTable(
         "tw_task",
         Column("run", Id, primary_key=True),
         Column("task_id", Name, primary_key=True),
@@ -180,7 +179,7 @@ def upgrade() -> None:
         Index("tw_task_end", "end_date", "run"),
         sqlite_with_rowid=False,
     )
-    create_table(
+    yield CreateTable(
         "tw_attempt",
         Column("id", Id, primary_key=True, autoincrement=False),
         required("kind", Word),
@@ -210,14 +209,14 @@ def upgrade() -> None:
         Index("tw_attempt_task", "run", "task_id", "map_index"),
         Index("tw_attempt_state", "state"),
     )
-    create_table(
+    yield CreateTable(
         "tw_errand",
         Column("attempt", Id, primary_key=True, autoincrement=False),
         required("shard", Name),
         required("kind", Word),
         Column("stop_at_worker", Name),
     )
-    create_table(
+    yield CreateTable(
         "tw_handover",
         Column("attempt", Id, primary_key=True, autoincrement=False),
         required("kind", Word),
@@ -230,7 +229,7 @@ def upgrade() -> None:
         required("logged", sa.BigInteger),
         required("stopping", Boolean),
     )
-    create_table(
+    yield CreateTable(
         "tw_xcom",
         Column("run", Id, primary_key=True),
         Column("task_id", Name, primary_key=True),
@@ -240,20 +239,20 @@ def upgrade() -> None:
         Column("length", Integer),
         required("at", Double),
     )
-    create_table(
+    yield CreateTable(
         "tw_item",
         Column("run", Id, primary_key=True),
         Column("task_id", Name, primary_key=True),
         Column("position", Integer, primary_key=True),
         required("value", LargeBinary),
     )
-    create_table(
+    yield CreateTable(
         "tw_service",
         Column("id", Digest, primary_key=True),
         required("description", LargeBinary),
         required("beat", Double),
     )
-    create_table(
+    yield CreateTable(
         "tw_canary",
         Column("executor", Word, primary_key=True),
         Column("queue", Name, primary_key=True),
@@ -264,7 +263,7 @@ def upgrade() -> None:
         Column("stopped_at", Word),
         Column("error", Text),
     )
-    create_table(
+    yield CreateTable(
         "tw_incident",
         Column("id", Word, primary_key=True),
         required("at", Moment),
@@ -274,25 +273,25 @@ def upgrade() -> None:
         required("summary", Text),
         required("stacks", Text),
     )
-    create_table(
+    yield CreateTable(
         "tw_variable",
         Column("key", Name, primary_key=True),
         required("value", LargeBinary),
         Column("description", Text),
     )
-    create_table(
+    yield CreateTable(
         "tw_connection",
         Column("key", Name, primary_key=True),
         required("value", LargeBinary),
     )
-    create_table(
+    yield CreateTable(
         "tw_pool",
         Column("name", Name, primary_key=True),
         required("slots", Integer),
         required("description", Text),
         required("include_deferred", Boolean),
     )
-    create_table(
+    yield CreateTable(
         "tw_asset",
         Column("id", Id, primary_key=True),
         required("dag_id", Name),
@@ -303,7 +302,7 @@ def upgrade() -> None:
         Column("watchers", LargeBinary),
         Index("tw_asset_dag", "dag_id"),
     )
-    create_table(
+    yield CreateTable(
         "tw_asset_event",
         Column("id", Id, primary_key=True, autoincrement=False),
         required("shard", Name),
@@ -324,14 +323,14 @@ def upgrade() -> None:
         Index("tw_asset_event_uri", "uri", "at", mysql_length={"uri": KEYED}),
         Index("tw_asset_event_alias", "alias", "at", mysql_length={"alias": KEYED}),
     )
-    create_table(
+    yield CreateTable(
         "tw_delivery",
         Column("event", Id, primary_key=True),
         Column("dag_id", Name, primary_key=True),
         Column("run", Id),
         Index("tw_delivery_run", "dag_id", "run"),
     )
-    create_table(
+    yield CreateTable(
         "tw_state",
         Column("run", Id, primary_key=True),
         Column("owner", Name, primary_key=True),
@@ -341,7 +340,7 @@ def upgrade() -> None:
         Column("expires", Moment),
         Index("tw_state_expiry", "expires"),
     )
-    create_table(
+    yield CreateTable(
         "tw_prompt",
         Column("run", Id, primary_key=True),
         Column("task_id", Name, primary_key=True),
@@ -350,7 +349,7 @@ def upgrade() -> None:
         required("asked_at", Moment),
         Column("response", LargeBinary),
     )
-    create_table(
+    yield CreateTable(
         "tw_backfill",
         Column("id", Id, primary_key=True),
         required("dag_id", Name),
@@ -370,7 +369,7 @@ def upgrade() -> None:
         Index("tw_backfill_dag", "dag_id", "ended_at"),
         sqlite_autoincrement=True,
     )
-    create_table(
+    yield CreateTable(
         "tw_backfill_date",
         Column("backfill", Id, primary_key=True),
         Column("position", Integer, primary_key=True),
@@ -380,7 +379,7 @@ def upgrade() -> None:
         Column("run", Id),
         Column("passed_over", Text),
     )
-    create_table(
+    yield CreateTable(
         "tw_audit",
         Column("id", Id, primary_key=True),
         required("at", Moment),
@@ -396,7 +395,7 @@ def upgrade() -> None:
         Index("tw_audit_dag", "dag_id", "id"),
         Index("tw_audit_key", "key"),
     )
-    create_table(
+    yield CreateTable(
         "tw_alert",
         Column("id", Id, primary_key=True),
         required("at", Moment),
@@ -420,7 +419,7 @@ def upgrade() -> None:
         Index("tw_alert_end", "ended_at"),
         sqlite_autoincrement=True,
     )
-    create_table(
+    yield CreateTable(
         "tw_sla",
         Column("id", Id, primary_key=True, autoincrement=False),
         required("dag_id", Name),
@@ -437,13 +436,13 @@ def upgrade() -> None:
         Index("tw_sla_run", "dag_id", "run_id"),
         Index("tw_sla_attempt", "attempt"),
     )
-    create_table(
+    yield CreateTable(
         "tw_sla_watch",
         Column("dag_id", Name, primary_key=True),
         Column("run_id", Name, primary_key=True),
         required("body", LargeBinary),
     )
-    create_table(
+    yield CreateTable(
         "tw_dag_task",
         Column("dag_id", Name, primary_key=True),
         Column("task_id", Name, primary_key=True),
@@ -456,21 +455,21 @@ def upgrade() -> None:
         required("priority", Id),
         required("retries", Id),
     )
-    create_table(
+    yield CreateTable(
         "tw_note",
         Column("run", Id, primary_key=True),
         Column("task_id", Name, primary_key=True),
         Column("map_index", Integer, primary_key=True),
         required("text", Text),
     )
-    create_table(
+    yield CreateTable(
         "tw_bulletin",
         Column("id", Id, primary_key=True),
         required("at", Double),
         required("body", LargeBinary),
         sqlite_autoincrement=True,
     )
-    create_table(
+    yield CreateTable(
         "tw_user",
         Column("name", Name, primary_key=True),
         Column("password", Text),
@@ -480,7 +479,7 @@ def upgrade() -> None:
         required("email", Text),
         required("created_at", Moment),
     )
-    create_table(
+    yield CreateTable(
         "tw_token",
         Column("digest", Digest, primary_key=True),
         required("id", Word),
@@ -491,16 +490,25 @@ def upgrade() -> None:
         Index("tw_token_owner", "owner"),
         Index("tw_token_expiry", "expires_at"),
     )
-    create_table(
+    yield CreateTable(
         "tw_imported",
         Column("kind", Word, primary_key=True),
         Column("name", Name, primary_key=True),
         required("digest", Digest),
     )
-    create_table(
+    yield CreateTable(
         "tw_strike",
         Column("key", Digest, primary_key=True),
         required("count", Integer),
         required("at", Double),
         Index("tw_strike_age", "at"),
+    )
+    yield CreateTable(
+        "tw_remnant",
+        Column("id", Id, primary_key=True, autoincrement=False),
+    )
+    yield CreateTable(
+        "tw_horizon",
+        Column("dag_id", Name, primary_key=True),
+        required("logical_date", Moment),
     )
