@@ -15,6 +15,7 @@ from tradewind.loader.foretelling import foretold, with_answers
 from tradewind.logs.format import log_to_stderr
 from tradewind.model.secrets import known
 from tradewind.model.spec import DagSpec, ImportProblem
+from tradewind.parser.arguments import checksums_of
 from tradewind.parser.examining import examine
 from tradewind.parser.messages import Enquiry, Parse, Parsed
 from tradewind.processes import nursery
@@ -48,7 +49,7 @@ def main() -> None:
         else:
             loaded = loader.load_file(Path(order.path), order.source)
         specs = _with_runs(loaded, order.enquiry)
-    parsed = Parsed([], list(loaded.problems), watch.inputs, examined)
+    parsed = Parsed([], list(loaded.problems), watch.inputs, examined, checksums_of(loaded.dags))
     if settings.routing().is_remote:  # workers elsewhere hold their own copies against these
         later = latent.files_of(loaded.dags.values(), [order.path, *watch.inputs.files])
         watch.inputs.files.update({p: stamp(p) for p in later - {order.path, *watch.inputs.files}})

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from tradewind.model.schedule import Interval, Restriction, Rules
 from tradewind.model.spec import DagSpec, ImportProblem
+from tradewind.parser.arguments import Checksums
 from tradewind.processes.inputs import Inputs
 
 
@@ -50,3 +51,4 @@ class Parsed(Struct, frozen=True, tag=True):
     problems: list[ImportProblem] = []
     inputs: Inputs = Inputs()
     examined: Examined | None = None
+    arguments: Checksums = {}

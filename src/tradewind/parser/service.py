@@ -9,8 +9,10 @@ from dataclasses import dataclass, field
 from tradewind.bundles import declarations
 from tradewind.config import settings
 from tradewind.model.spec import ImportProblem
+from tradewind.parser.arguments import Drift
 from tradewind.parser.catalogue import LEASE, Reader, Reading, note_missing, record
 from tradewind.parser.inventory import Copy, Inventory
+from tradewind.parser.messages import Parsed
 from tradewind.parser.meter import Meter
 from tradewind.parser.tracking import Tracker, forget_undeclared
 from tradewind.parser.watcher import Watcher
@@ -36,6 +38,7 @@ class _File:
     inputs: dict[str, stamps.Stamp] = field(default_factory=dict)
     problems: list[ImportProblem] = field(default_factory=list)
     parse_time: float = 0.0
+    drift: Drift = field(default_factory=Drift)
 
 
 class Parser:
@@ -137,6 +140,7 @@ class Parser:
                 or (not file.parsing and stamps.any_changed(file.inputs))
             ):
                 file.copy = copy
+                file.drift.forget()
                 self._start(path, file, is_routine=False)
         async with self._recording:
             await asyncio.to_thread(note_missing, self._database, stock)
@@ -162,6 +166,7 @@ class Parser:
                 # The cure for a problem, such as installing a package, may not show in the inputs.
                 wait = self._interval if recorded.problems else inputs.rest(self._interval)
                 self._report(path, file, recorded)
+                self._report_drift(file, reading.parsed)
             else:  # its commit is superseded, which a survey will find
                 wait = TICK
                 self._on_change()
@@ -188,6 +193,16 @@ class Parser:
         if recorded.removed:
             log.info("%s no longer defines %s.", path, ", ".join(recorded.removed))
             self._reconsider_refusals()
+
+    def _report_drift(self, file: _File, parsed: Parsed) -> None:
+        tasks = {spec.dag_id: spec.tasks for spec in parsed.specs}
+        for dag_id, name, position in file.drift.follow(parsed.arguments):
+            for task in tasks.get(dag_id, ())[position : position + 1]:
+                log.warning(
+                    "DAG %s: %s of task %r changes at every parse, so each try may get another "
+                    "value. In place of now() or a random value, use a template such as {{ ts }}.",
+                    *(dag_id, name, task.task_id),
+                )
 
     def _reconsider_refusals(self) -> None:
         """An id that a file was refused may be free now."""

@@ -20,7 +20,7 @@ from tradewind.model.events import DagChanged
 from tradewind.model.records import MAIN_SHARD
 from tradewind.model.spec import DagSpec, ImportProblem
 from tradewind.model.states import Presence
-from tradewind.store import assets, bulk, inbox, versions
+from tradewind.store import assets, bulk, inbox, restless, versions
 from tradewind.store.dags import provenance_in
 from tradewind.store.tables import dag, dag_version, file, source
 from tradewind.store.upsert import upsert
@@ -92,8 +92,8 @@ def record(
     for spec in specs:
         if rival := _other_owner(connection, spec.dag_id, path):
             done.problems.append(_defined_twice(spec, rival))
-        elif _put_dag(connection, spec, path, digest, now):
-            done.changed.append(spec)
+        elif stored := _put_dag(connection, spec, path, digest, now):
+            done.changed.append(stored)
     _keep_sources(connection, digest, content if specs else None)
 
     excused = {problem.dag_id for problem in done.problems}
@@ -156,8 +156,10 @@ def _defined_twice(spec: DagSpec, owner: str) -> ImportProblem:
     return ImportProblem(message, spec.line, dag_id=spec.dag_id)
 
 
-def _put_dag(connection: Connection, spec: DagSpec, path: str, digest: str, now: datetime) -> bool:
-    """Whether the scheduler has anything new to learn."""
+def _put_dag(
+    connection: Connection, spec: DagSpec, path: str, digest: str, now: datetime
+) -> DagSpec | None:
+    """What was stored, if the scheduler has anything new to learn."""
     encoded = msgspec.json.encode(spec)
     new: dict[str, object] = {
         "fileloc": path,
@@ -165,12 +167,20 @@ def _put_dag(connection: Connection, spec: DagSpec, path: str, digest: str, now:
         "provenance": spec.provenance and msgspec.json.encode(spec.provenance),
         "spec": encoded,
         "source": digest,
+        "restless_parses": None,
     }
     this = dag.c.dag_id == spec.dag_id
     old = connection.execute(sa.select(dag.c.error, *dag.c[tuple(new)]).where(this)).first()
     if old and not old.error and old[1:] == tuple(new.values()):  # one set aside gets another try
-        return False
-    versions.advance(connection, spec, now)
+        return None
+    is_restless = False
+    is_same_file = old and (old.source, old.provenance) == (digest, new["provenance"])
+    if old and is_same_file and (fields := restless.changed_fields(old.spec, spec)):
+        new["restless_parses"] = parses = min((old.restless_parses or 0) + 1, restless.PARSES)
+        if is_restless := parses == restless.PARSES:
+            spec = restless.with_warning(spec, fields)
+            new["spec"] = encoded = msgspec.json.encode(spec)
+    versions.advance(connection, spec, now, is_restless=is_restless)
     new["stamp"] = int(digest_of(encoded + digest.encode())[:_DIGITS_OF_A_STAMP], 16)
     if old:
         connection.execute(dag.update().where(this), new)
@@ -181,7 +191,7 @@ def _put_dag(connection: Connection, spec: DagSpec, path: str, digest: str, now:
         first_row = {"dag_id": spec.dag_id, "consecutive_failures": 0, "drains": False, **first}
         connection.execute(dag.insert(), new | first_row)
     assets.declare(connection, spec.dag_id, spec.assets)
-    return True
+    return spec
 
 
 def _keep_sources(connection: Connection, digest: str, content: bytes | None) -> None:

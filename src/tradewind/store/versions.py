@@ -4,16 +4,19 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
 
+import msgspec
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from tradewind.model.code import Provenance
+from tradewind.model.records import MAIN_SHARD
 from tradewind.model.spec import DagSpec
 from tradewind.store.dags import provenance_in
-from tradewind.store.tables import dag, dag_task, dag_version, source
+from tradewind.store.tables import dag, dag_task, dag_version, run, source, task
 from tradewind.store.upsert import upsert
 
 _LARGEST = 2**63 - 1
+_UNLISTED_AT_ONCE = 100  # each is sought in all of its DAG's runs, while other writers wait
 
 
 class Version(NamedTuple):
@@ -25,12 +28,20 @@ class Version(NamedTuple):
     provenance: Provenance | None  # the last that it had, once it has ended
 
 
-def advance(connection: Connection, spec: DagSpec, now: datetime) -> None:
-    """To be called while the DAG's row still holds what `spec` is to replace."""
+def advance(
+    connection: Connection, spec: DagSpec, now: datetime, *, is_restless: bool = False
+) -> None:
+    """To be called while the DAG's row still holds what `spec` is to replace.
+
+    A DAG that changes at every parse gets a new version only if a run has begun on the last.
+    """
     in_force = {"dag_id": spec.dag_id, "ended_at": None}
-    query = sa.select(dag_version.c.number, dag_version.c.version).filter_by(**in_force)
-    number, last = connection.execute(query).first() or (0, None)
-    if last != (version := spec.version()):
+    query = sa.select(*dag_version.c["number", "version", "created_at"]).filter_by(**in_force)
+    number, last, since = connection.execute(query).first() or (0, None, now)
+    has_changed = last != (version := spec.version())
+    if has_changed and is_restless and not _has_run_since(connection, spec.dag_id, since):
+        connection.execute(dag_version.update().filter_by(**in_force).values(version=version))
+    elif has_changed:
         if last:
             old = connection.execute(
                 sa.select(dag.c.spec, dag.c.source, dag.c.provenance).filter_by(dag_id=spec.dag_id)
@@ -39,7 +50,20 @@ def advance(connection: Connection, spec: DagSpec, now: datetime) -> None:
             connection.execute(dag_version.update().filter_by(**in_force).values(ending))
         new = {"dag_id": spec.dag_id, "number": number + 1, "version": version, "created_at": now}
         connection.execute(dag_version.insert(), new)
+    if has_changed and is_restless:
+        _unlist_passing_tasks(connection, spec)
     _list_tasks(connection, spec)
+
+
+def without_instances(connection: Connection, dag_id: str, task_ids: Collection[str]) -> set[str]:
+    query = sa.select(task.c.task_id).join(run, run.c.id == task.c.run).distinct()
+    wanted = query.where(run.c.dag_id == dag_id, task.c.task_id.in_(task_ids))
+    return set(task_ids) - set(connection.scalars(wanted))
+
+
+def unlist(connection: Connection, dag_id: str, task_ids: Collection[str]) -> None:
+    for task_id in task_ids:
+        connection.execute(dag_task.delete().filter_by(dag_id=dag_id, task_id=task_id))
 
 
 def of(connection: Connection, dag_ids: Collection[str]) -> list[Version]:
@@ -59,23 +83,36 @@ def source_of(connection: Connection, version: Version) -> bytes:
     return content
 
 
+def _has_run_since(connection: Connection, dag_id: str, since: datetime) -> bool:
+    newest = sa.select(run.c.queued_at).filter_by(dag_id=dag_id, shard=MAIN_SHARD)
+    queued_at = connection.scalar(newest.order_by(run.c.id.desc()).limit(1))
+    return queued_at is not None and queued_at >= since
+
+
+def _unlist_passing_tasks(connection: Connection, spec: DagSpec) -> None:
+    old = connection.execute(sa.select(dag.c.spec).filter_by(dag_id=spec.dag_id)).scalar_one()
+    had = {each.task_id for each in msgspec.json.decode(old, type=DagSpec).tasks}
+    gone = sorted(had - {each.task_id for each in spec.tasks})[:_UNLISTED_AT_ONCE]
+    unlist(connection, spec.dag_id, without_instances(connection, spec.dag_id, gone))
+
+
 def _list_tasks(connection: Connection, spec: DagSpec) -> None:
     stored = connection.execute(sa.select(dag_task).filter_by(dag_id=spec.dag_id))
     known = {row.task_id: row._asdict() for row in stored}
     rows = [
         {
             "dag_id": spec.dag_id,
-            "task_id": task.task_id,
-            "display_name": task.display_name or task.task_id,
-            "operator": task.operator,
-            "pool": task.pool,
-            "queue": task.queue,
-            "executor": task.executor,
+            "task_id": each.task_id,
+            "display_name": each.display_name or each.task_id,
+            "operator": each.operator,
+            "pool": each.pool,
+            "queue": each.queue,
+            "executor": each.executor,
             **{
-                name: _fitted(getattr(task, name)) for name in ("pool_slots", "priority", "retries")
+                name: _fitted(getattr(each, name)) for name in ("pool_slots", "priority", "retries")
             },
         }
-        for task in spec.tasks
+        for each in spec.tasks
     ]
     upsert(connection, dag_task, [row for row in rows if row != known.get(row["task_id"])])
 
