@@ -53,6 +53,12 @@ def holder(connection: Connection, name: str) -> Holder | None:
     return row and _living_holder(row)
 
 
+def holders(connection: Connection) -> list[Holder]:
+    """Of all leases."""
+    names = connection.scalars(sa.select(lease.c.name)).all()
+    return [found for name in names if (found := holder(connection, name))]
+
+
 def acquire(database: Database, name: str, replacing: Lease | None = None) -> Lease | None:
     """Take the lease if it is free, or is the caller's own earlier one."""
     me = msgspec.json.encode(Holder(socket.gethostname(), Identity.own()))

@@ -1,0 +1,89 @@
+"""Moving from SQLite to a server. All rows go in one transaction, so it has all or none."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from tradewind.config import settings
+from tradewind.model.errors import Clash, TradewindError
+from tradewind.operations import audit
+from tradewind.operations.upkeep import embedded
+from tradewind.store import schema, snapshots, transfer, urls
+from tradewind.store.database import Database
+
+log = logging.getLogger(__name__)
+
+
+def move(address: str, tell: Callable[[str, int], None]) -> str:
+    """`tell` gets each table that has rows, once it is verified. Gives what to do next."""
+    if urls.parse(address, "--to").get_backend_name() == "sqlite":
+        raise TradewindError("--to must name a server. To copy the file, use `db backup`.")
+    with closing(embedded.configured("move")) as source, closing(Database(address)) as target:
+        embedded.check_exists(source)
+        if schema.revision_of(source) != schema.REVISION:
+            raise TradewindError(f"{source} is not up to date. Run: tradewind db migrate")
+        schema.revision_of(target)  # which refuses Airflow's
+        with target.read() as connection:
+            if table := transfer.table_with_rows(connection):
+                raise Clash(f"{target} is in use: {table} has rows. Name an empty database.")
+        # As its one writer, so that nothing is stored here that would be missing there.
+        with source.write() as reading:
+            embedded.check_at_rest(reading)
+            with _out_of_use(source, target):
+                schema.migrate(target)
+                _copy(reading, source, target, tell)
+        next_step = f"The database has moved to {target}. Set {settings.DATABASE_URL} to that."
+        _leave_note(source, next_step)
+        return next_step
+
+
+@contextmanager
+def _out_of_use(source: Database, target: Database) -> Iterator[None]:
+    """Before the first row, as a kill just after the commit must not leave two live copies."""
+    note = schema.forwarding_note(source)
+    was_in_use = not note.exists()
+    if was_in_use:
+        _leave_note(source, f"A move to {target} has begun. If it was cut off, run it again.")
+    try:
+        yield
+    except BaseException:
+        if was_in_use and _is_surely_empty(target):
+            note.unlink()
+        raise
+
+
+def _is_surely_empty(target: Database) -> bool:
+    try:
+        with target.read() as connection:
+            return transfer.table_with_rows(connection) is None
+    except TradewindError:
+        return False
+
+
+def _leave_note(source: Database, text: str) -> None:
+    (note := schema.forwarding_note(source)).write_text(f"{text}\n")
+    snapshots.sync(note)
+    snapshots.sync(note.parent)
+
+
+def _copy(
+    reading: Connection, source: Database, target: Database, tell: Callable[[str, int], None]
+) -> None:
+    if others := transfer.foreign_tables(reading):
+        log.warning("These tables are not Tradewind's, and stay behind: %s.", ", ".join(others))
+    with target.write_without_deadline() as writing:
+        transfer.carry_counters(reading, writing)
+        for table in transfer.every_table():
+            try:
+                rows = transfer.copy(reading, writing, table)
+            except sa.exc.DBAPIError as error:
+                cause = str(error.orig).strip().partition("\n")[0]
+                raise TradewindError(
+                    f"{table.name} could not be copied to {target}: {cause}. Nothing was moved."
+                ) from None
+            if rows:
+                tell(table.name, rows)
+        audit.note(writing, "move", f"from {source}")
