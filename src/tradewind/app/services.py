@@ -15,7 +15,7 @@ from pathlib import Path
 
 from setproctitle import setproctitle
 
-from tradewind.app import api_server, log_shipper, observing
+from tradewind.app import api_server, cleaner, log_shipper, observing
 from tradewind.app.loops import run_loop
 from tradewind.bundles.folders import Folders
 from tradewind.config import settings
@@ -180,6 +180,9 @@ def _run_with_database(duty: Duty, probes_url: str) -> None:
     elif duty.name == log_shipper.NAME:  # which ships while the database is away
         herald.start(Database())
         log_shipper.run(herald)
+    elif duty.name == cleaner.NAME:
+        herald.start(database := _await_database())
+        cleaner.run(database)
     else:
         herald.start(database := _await_database())
         SERVICES[duty.name](database, herald)

@@ -10,7 +10,7 @@ from functools import partial
 import msgspec
 
 from tradewind.app import api_server as api
-from tradewind.app import courier, log_shipper, services
+from tradewind.app import cleaner, courier, log_shipper, services
 from tradewind.archive import choice
 from tradewind.bundles import declarations
 from tradewind.config import settings
@@ -94,6 +94,8 @@ def _prepare(source: str, names: Sequence[str], *, writes_logs: bool = True) -> 
             log.warning("%s", warning)
         if settings.REMOTE_LOGGING.get():
             keepers.append(Keeper(log_shipper.NAME, services.start, stops_last=True))
+        if cleaner.is_wanted():  # on each such machine, as it may have a log folder of its own
+            keepers.append(Keeper(cleaner.NAME, services.start))
     return keepers
 
 

@@ -15,6 +15,7 @@ from tradewind.cli import (
     config,
     connections,
     dags,
+    db,
     health,
     importing,
     pausing,
@@ -35,7 +36,6 @@ from tradewind.cli.common import Group, database, port_option
 from tradewind.cli.output import say
 
 app = Group("Run Apache Airflow DAGs unchanged, many times faster.", completes=True)
-db = Group("Set up the database.")
 for name, group in {
     "dags": dags.app,
     "tasks": tasks.app,
@@ -55,7 +55,7 @@ for name, group in {
     "incidents": health.incidents,
     "jobs": health.jobs,
     "celery": celery.app,
-    "db": db,
+    "db": db.app,
 }.items():
     app.add_typer(group, name=name)
 app.command()(check.check)
@@ -153,14 +153,3 @@ def version() -> None:
     from importlib.metadata import version
 
     print(version("tradewind"))
-
-
-@db.command()
-def migrate() -> None:
-    """Create the tables, or bring them up to date."""
-    from tradewind.store import schema
-    from tradewind.store.database import Database
-
-    target = Database()
-    say(f"The database {target} {'is now' if schema.migrate(target) else 'was'} up to date.")
-    target.close()

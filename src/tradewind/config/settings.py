@@ -57,6 +57,12 @@ REPLICA_URL = Setting(
 STATEMENT_TIMEOUT = Setting(
     "database", "statement_timeout", whole(1), "8",
     "The seconds that a database server may leave a request unanswered.")
+RETENTION_DAYS = Setting(
+    "database", "retention_days", whole(0), "0",
+    "How long after its end a run and its logs are [kept](upkeep.md#retention); 0 for ever.")
+AUDIT_RETENTION_DAYS = Setting(
+    "database", "audit_retention_days", whole(0), "0",
+    "How long an entry of the audit log is kept; 0 for ever.")
 
 # Remote and structured logs
 JSON_LOGS = Setting(

@@ -27,9 +27,18 @@ class Subject(NamedTuple):
         return of_try(*self) if self.task_id else of_run_callback(self.dag_id, self.run_id)
 
 
+def of_dag(dag_id: str) -> Path:
+    return settings.LOG_FOLDER.get() / _part("dag_id", dag_id)
+
+
+def name_of_run(run_id: str) -> str:
+    """Of its folder."""
+    return _part("run_id", run_id)
+
+
 @lru_cache(maxsize=1024)
 def of_run(dag_id: str, run_id: str) -> Path:
-    return settings.LOG_FOLDER.get() / _part("dag_id", dag_id) / _part("run_id", run_id)
+    return of_dag(dag_id) / name_of_run(run_id)
 
 
 def of_try(dag_id: str, run_id: str, task_id: str, map_index: int, try_number: int) -> Path:

@@ -114,6 +114,13 @@ def plan(database: Database, request: Request) -> Plan:
         )
         for position, times in enumerate(ticks[::-1] if request.backwards else ticks)
     ]
+    with database.read() as connection:
+        horizon = runs.horizon_of(connection, spec.dag_id)
+    if horizon and record.from_date <= horizon:
+        log.warning(
+            "The runs of %s up to %s have been cleaned away. Their dates count as never run.",
+            *(spec.dag_id, horizon.isoformat()),
+        )
     return Plan(record, dates, spec)
 
 
@@ -124,12 +131,16 @@ def effects(database: Database, planned: Plan) -> list[Effect]:
     found = []
     with database.read() as connection:
         taken = runs.dates_since(connection, spec.dag_id, record.from_date)
+        horizon = runs.horizon_of(connection, spec.dag_id)
         for date in planned.dates:
             which = {"logical_date": date.logical_date}
             if date.logical_date not in taken or not (
                 run := runs.id_in(connection, MAIN_SHARD, spec.dag_id, **which)
             ):
-                found.append(Effect(date, f"{verb}: {_tasks(len(record.scope) or None)}", False))
+                text = f"{verb}: {_tasks(len(record.scope) or None)}"
+                if is_cleaned := horizon is not None and date.logical_date <= horizon:
+                    text += ", perhaps again: its history is cleaned away"
+                found.append(Effect(date, text, is_cleaned))
                 continue
             loaded = runs.load(connection, run)
             if isinstance(work := rules.to_redo(record, spec, loaded), str):

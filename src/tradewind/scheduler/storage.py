@@ -133,7 +133,8 @@ class Transaction:
         leading.set_dag_aside(self.connection, dag_id, why)
 
     def _to_repair(self, dag_id: str, **which: object) -> RunLoaded | str | None:
-        if not (run := runs.id_in(self.connection, self._name, dag_id, **which)):
+        run = runs.id_in(self.connection, self._name, dag_id, **which)
+        if not run or not runs.hold(self.connection, run):
             return None
         try:
             loaded = self.load(run)

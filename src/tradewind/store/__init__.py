@@ -3,7 +3,8 @@
 Guarantees:
 
 - A commit is on disk when it returns.
-- Only the holder of a shard's lease writes its runs and tasks: see `leases.renew`.
+- Only the holder of a shard's lease writes its runs and tasks: see `leases.renew`. Finished
+  runs may also be deleted by `retention`.
 - Claim and revoke compete on an attempt's row, so exactly one of them wins.
 - Users' values are opaque bytes, so no value can make a batch fail.
 - A transaction pooler may stand in between, and no query relies on the order in which ids commit.

@@ -19,6 +19,7 @@ from tradewind.store.tables import (
     delivery,
     imported,
     note,
+    remnant,
     run,
     task,
     xcom,
@@ -45,7 +46,7 @@ class Present(NamedTuple):
 
 def free_ids(connection: Connection) -> Iterator[int]:
     """For the holder of the lease."""
-    tables = run, attempt, asset_event
+    tables = run, remnant, attempt, asset_event
     taken = (sa.select(sa.func.max(t.c.id)).where(t.c.id < _FIRST_OWN_ID) for t in tables)
     last = max(connection.scalar(query) or 0 for query in taken)
     return iter(range(last + 1, _FIRST_OWN_ID))

@@ -29,6 +29,7 @@ from tradewind.store.removal import delete_by_key
 from tradewind.store.tables import attempt, dag, run, task, xcom
 
 SET_ASIDE = "set_aside"
+PARTS_OF_A_RUN = xcom, tables.item, tables.state, tables.prompt, tables.note, attempt, task
 
 _TASK_KEY = ("run", "task_id", "map_index")
 
@@ -76,7 +77,8 @@ def write(connection: Connection, shard: str, changes: Changes) -> None:
         delete_run(connection, run_id)
     for dag_id in changes.reset_dags:
         slas.delete(connection, dag_id=dag_id)
-        connection.execute(tables.delivery.delete().filter_by(dag_id=dag_id))
+        for table in (tables.delivery, tables.horizon):
+            connection.execute(table.delete().filter_by(dag_id=dag_id))
         for record in backfills.listed(connection, dag_id):
             backfills.delete(connection, record.id)
     inbox.add_replies(connection, changes.replies)
@@ -133,7 +135,7 @@ def delete_run(connection: Connection, run_id: int) -> None:
     ids = callbacks.all()
     for table in (tables.errand, tables.handover):
         delete_by_key(connection, table, ids)
-    for table in (xcom, tables.item, tables.state, tables.prompt, tables.note, attempt, task):
+    for table in PARTS_OF_A_RUN:
         connection.execute(table.delete().where(table.c.run == run_id))
     connection.execute(run.delete().where(run.c.id == run_id))
 

@@ -1,6 +1,6 @@
 """Reading runs and their tasks."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from tradewind.model.states import RunState, RunType, TaskState
 from tradewind.protocol.requests import FindRuns, FindStates, StateRow
 from tradewind.store import revisions
 from tradewind.store.rows import as_record, as_records
-from tradewind.store.tables import run, task
+from tradewind.store.tables import horizon, run, task
 
 _UNFINISHED = run.c.state.in_([RunState.QUEUED, RunState.RUNNING])
 _NEWEST_FIRST = sa.func.coalesce(run.c.logical_date, run.c.run_after).desc(), run.c.id.desc()
@@ -82,6 +82,18 @@ def id_in(connection: Connection, shard: str, dag_id: str, **which: object) -> i
     return found
 
 
+def hold(connection: Connection, run_id: int) -> bool:
+    """Keep a run from being cleaned away until the transaction ends. False if it has just been."""
+    return connection.scalar(sa.select(run.c.id).filter_by(id=run_id).with_for_update()) is not None
+
+
+def horizon_of(connection: Connection, dag_id: str) -> datetime | None:
+    """The latest date whose run has been cleaned away."""
+    query = sa.select(horizon.c.logical_date).filter_by(dag_id=dag_id)
+    found: datetime | None = connection.scalar(query)
+    return found
+
+
 def is_test(connection: Connection, run_id: int) -> bool:
     """Under `tasks test` the run is not stored at all."""
     return bool(connection.scalar(sa.select(run.c.shard).filter_by(id=run_id)) != MAIN_SHARD)
@@ -92,6 +104,10 @@ def dated(connection: Connection, dag_id: str, logical_date: datetime) -> RunRec
     query = _of_dag(dag_id).where(run.c.logical_date == logical_date)
     found = _records(connection, query.order_by(run.c.shard != MAIN_SHARD))
     return found[0] if found else None
+
+
+def names(connection: Connection, dag_id: str) -> Iterable[str]:
+    return connection.scalars(sa.select(run.c.run_id).filter_by(dag_id=dag_id))
 
 
 def any_of(connection: Connection, dag_id: str) -> bool:

@@ -140,7 +140,8 @@ def _of_dates_passed_over(case: Case, dag_id: str, times: RunTimes) -> Iterator[
         timetable_for(dag.spec.schedule),
         replace(dag.spec.restriction, catchup=True),
     )
-    oldest = stored_runs.earliest_date(case.connection, dag_id)
+    is_cleaned = stored_runs.horizon_of(case.connection, dag_id)  # so its first runs are unknown
+    oldest = None if is_cleaned else stored_runs.earliest_date(case.connection, dag_id)
     for last, upto in (dag.record.last_interval, times.interval.start), (None, oldest):
         first = timetable.next_run(last, all_dates, case.now)
         if first and upto and first.interval.end <= upto and first.interval.start < upto:

@@ -1,0 +1,59 @@
+"""The service that applies the retention settings. With those off, it is not started."""
+
+import logging
+import signal
+import threading
+import time
+from contextlib import suppress
+
+from tradewind.operations.upkeep import cleaning
+from tradewind.processes import progress
+from tradewind.store.database import Database, Unavailable
+from tradewind.store.leases import Deposed
+
+NAME = "cleaner"
+
+_INTERVAL, _AFTER_A_SETBACK = 3600, 60
+_LOOP = "cleaning"
+
+log = logging.getLogger(__name__)
+
+
+class _Stopping(Exception):
+    pass
+
+
+def is_wanted() -> bool:
+    return cleaning.by_settings() is not None
+
+
+def run(database: Database) -> None:
+    stop = threading.Event()
+    # From a thread, as the handler may have interrupted one that holds the event's lock.
+    signal.signal(signal.SIGTERM, lambda *_: threading.Thread(target=stop.set).start())
+
+    def rest(seconds: float) -> None:
+        until = time.monotonic() + seconds
+        while not stop.wait(min(until - time.monotonic(), 1)):
+            progress.note(_LOOP)
+            if time.monotonic() >= until:
+                return
+        raise _Stopping
+
+    with suppress(_Stopping):
+        while True:
+            try:
+                if request := cleaning.by_settings():
+                    _report(request, cleaning.clean(database, request, rest))
+            except (Unavailable, Deposed, cleaning.Occupied) as setback:
+                level = logging.WARNING if isinstance(setback, Unavailable) else logging.DEBUG
+                log.log(level, "Cleaning again in a minute. %s", setback)
+                rest(_AFTER_A_SETBACK)
+            else:
+                rest(_INTERVAL)
+
+
+def _report(request: cleaning.Request, outcome: cleaning.Outcome) -> None:
+    counts = ", ".join(f"{what}: {count:,}" for what, count in outcome.deleted.items() if count)
+    if counts:
+        log.info("Cleaned away %s (%s).", request, counts)
