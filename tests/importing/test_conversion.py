@@ -3,8 +3,6 @@ import pickle
 from datetime import UTC, datetime
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from tradewind.logs import former, from_json
 from tradewind.logs.paths import Subject
@@ -17,23 +15,26 @@ from tradewind.store.airflow.history import Try
 AT = datetime(2024, 3, 8, 6, tzinfo=UTC)
 RUN = RunRecord(dag_id="d", run_id="by hand", run_type="manual", logical_date=AT, run_after=AT)
 
-scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text()
-plain = st.recursive(
-    scalars, lambda each: st.lists(each) | st.tuples(each, each) | st.dictionaries(st.text(), each)
-)
 
-
-@settings(max_examples=60, derandomize=True, database=None, deadline=None)
-@given(st.dictionaries(st.text(), plain, max_size=4), st.sampled_from([2, 3, 4, 5]))
-def test_a_conf_of_plain_data_is_read_off_its_pickle(conf, protocol):
+@pytest.mark.parametrize("protocol", [2, 3, 4, 5])
+def test_a_conf_of_plain_data_is_read_off_its_pickle(protocol):
+    conf = {
+        "scalars": [None, True, False, 0, 255, 256, -1, 2**31, -(2**3000), 2.5, float("inf")],
+        "texts": ["", "Zürich\0\ud800", "x" * 70_000],
+        "tuples": [tuple(range(length)) for length in range(5)],
+        "collections": [[], [1], {}, {"a": {}}, {f"key {n}": [n] for n in range(1001)}],
+    }
     twice = {"one": conf, "again": conf}
     assert values.conf(pickle.dumps(twice, protocol)) == json.dumps(twice).encode()
 
 
-@pytest.mark.parametrize("stored", [pickle.dumps({"at": AT}), pickle.dumps([1]), b"\x80\x04", "{"])
-def test_any_other_conf_is_unreadable(stored):
-    with pytest.raises(values.Unreadable):
-        values.conf(stored)
+def test_any_other_conf_is_unreadable():
+    circle, bomb = [], ["x" * 1000]
+    circle.append(circle)
+    for _ in range(15):
+        bomb = [bomb, bomb]
+    pickles = map(pickle.dumps, [{"at": AT}, [1], {"a": circle}, {"a": bomb}])
+    assert [values.conf(each) is None for each in (*pickles, b"\x80\x04", "{")] == [True] * 6
 
 
 @pytest.mark.parametrize(
@@ -47,6 +48,8 @@ def test_any_other_conf_is_unreadable(stored):
         ("deferred", 0, 1, False, ("up_for_retry", 1)),
         ("running", 2, 2, False, ("failed", 2)),
         ("up_for_retry", 1, 1, False, ("up_for_retry", 1)),
+        ("restarting", 2, 2, False, ("up_for_retry", 2)),
+        ("awaiting_input", 0, 1, False, (None, 0)),
         (None, 2, 2, False, (None, 2)),
     ],
 )

@@ -10,9 +10,7 @@ from importing.recordings import KEY
 from support.home import Run
 from support.waiting import wait_for
 
-from tradewind.model.errors import TradewindError
 from tradewind.store import notes
-from tradewind.store.airflow.source import Source
 
 FIRST_NIGHT = "scheduled__2024-03-06T07:30:00+00:00"
 
@@ -47,14 +45,6 @@ def test_a_dry_run_counts_the_same_and_stores_none_of_it(home):
     assert home.take_over()["imported"] == dry["imported"]
     assert dry["imported"]["runs"] == home.airflow.sql("SELECT COUNT(*) FROM dag_run")[0][0]
     assert (home.path / "airflow.db").read_bytes() == before
-
-
-@pytest.mark.parametrize("recording", ["1.10.15-mysql", "2.11.2-postgresql", "3.3.2-sqlite"])
-def test_the_source_refuses_any_write(switch_from, recording):
-    source = Source(switch_from(recording).airflow.url)
-    with pytest.raises(TradewindError, match=r"(?i)read.?only"), source.read() as connection:
-        connection.exec_driver_sql("DELETE FROM xcom")
-    source.close()
 
 
 def test_while_airflow_is_at_work_only_what_is_paused_there_is_handed_over(home):
@@ -162,7 +152,8 @@ def test_what_is_left_out_is_named_and_no_pickle_is_run(switch_from):
     airflow, trap = home.airflow, pickle.dumps(Trap(home.path / "sprung"))
     airflow.sql("UPDATE xcom SET value = :trap WHERE key = 'digits'", trap=trap)
     airflow.sql("UPDATE xcom SET value = 'not JSON' WHERE key = 'pair'")
-    airflow.sql("UPDATE dag_run SET conf = :trap WHERE dag_id = 'halfway'", trap=trap)
+    airflow.sql("UPDATE dag_run SET conf = :trap WHERE dag_id = 'once'", trap=trap)
+    airflow.sql("UPDATE dag_run SET conf = :t, state = 'queued' WHERE dag_id = 'trades'", t=trap)
     airflow.sql("UPDATE dag_run SET run_type = 'backfill' WHERE dag_id = 'interrupted'")
     airflow.sql("UPDATE dag SET dag_id = 'elsewhere' WHERE dag_id = 'paused'")
     token = Fernet(Fernet.generate_key()).encrypt(b"old").decode()
@@ -170,15 +161,20 @@ def test_what_is_left_out_is_named_and_no_pickle_is_run(switch_from):
         "INSERT INTO variable (id, key, val, is_encrypted) VALUES (9, 'old', :v, true)", v=token
     )
 
-    left_out = home.take_over()["left_out"]
+    airflow.url = airflow.as_reader(but="ab_user")
+    airflow.url += "?options=-cDateStyle%3DGerman"
+
+    left_out, warnings = map(home.take_over().get, ("left_out", "warnings"))
 
     assert not (home.path / "sprung").exists()
     assert left_out.about("pickled") == ["halfway by_hand push digits"]
     assert left_out.about("not JSON") == ["halfway by_hand push pair"]
-    assert left_out.about("Confs") == ["halfway by_hand"]
+    assert len(warnings.about("an unfinished run now lacks")) == 2
+    assert left_out.about("Confs") == ["once scheduled__2024-03-06T00:00:00+00:00"]
+    assert left_out.about("conf cannot be read") == ["trades scheduled__2024-03-06T00:00:00+00:00"]
     assert left_out.about("of backfills") == ["interrupted by_hand"]
     assert left_out.about("not here") == ["elsewhere"]
     assert left_out.about("another key") == ["Variable old"]
-    assert json.loads(Run(home, "halfway", "by_hand").record.conf) == {}
+    assert json.loads(home.runs("once")[0].record.conf) == {}
     words = home.call("import", "--from", airflow.url, "--fernet-key", KEY).stdout
     assert "Left out:" in words and "elsewhere" in words

@@ -47,7 +47,8 @@ def set_paused(world: World, dag: Dag, paused: bool, by: str, *, drains: bool = 
     holds_more = paused and not all(
         admission.pause_holds(record, b.record) for b in dag.backfills.values()
     )
-    if (record.is_paused, record.drains) != (paused, drains) or holds_more:
+    overrules_import = record.paused_by == BY_IMPORT != by  # or the next would unpause it
+    if (record.is_paused, record.drains) != (paused, drains) or holds_more or overrules_import:
         record.is_paused, record.drains, record.next_run_after = paused, drains, None
         record.paused_by, record.paused_at = (by, world.now) if paused else (None, None)
         world.changes.dags[record.dag_id] = record

@@ -1,6 +1,6 @@
 """What an import writes, and what tells a later one whether anything here has changed since."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -31,6 +31,7 @@ LEASE = "import"
 # No lease has the epoch 0. So what is imported is older, by its id, than all that has run here.
 _FIRST_OWN_ID = next(Lease(LEASE, 1).ids())
 _KEY = "run", "task_id", "map_index"
+_EXPECTED = "expected DAG"
 
 
 class Present(NamedTuple):
@@ -120,8 +121,7 @@ def deliver(
     connection: Connection, event: AssetEventRecord, dag_id: str, taker: int | None
 ) -> bool:
     """False if an earlier import has. One event may go to several DAGs."""
-    same = sa.select(asset_event.c.id).filter_by(uri=event.uri, at=event.at)
-    if not (found := connection.scalar(same)):
+    if not (found := _id_of(connection, event)):
         connection.execute(asset_event.insert(), asdict(event) | {"shard": MAIN_SHARD})
     key = {"event": found or event.id, "dag_id": dag_id}
     is_new = not connection.scalar(sa.select(delivery.c.event).filter_by(**key))
@@ -130,10 +130,33 @@ def deliver(
     return is_new
 
 
+def withdraw_all_but(connection: Connection, dag_id: str, kept: Sequence[AssetEventRecord]) -> None:
+    """Of the imported events that wait for a DAG."""
+    ids = [found for event in kept if (found := _id_of(connection, event))]
+    others = delivery.c.event < _FIRST_OWN_ID, delivery.c.event.not_in(ids)
+    connection.execute(delivery.delete().filter_by(dag_id=dag_id, run=None).where(*others))
+
+
+def _id_of(connection: Connection, event: AssetEventRecord) -> int | None:
+    same = {"uri": event.uri, "at": event.at, "alias": event.alias}
+    found: int | None = connection.scalar(sa.select(asset_event.c.id).filter_by(**same))
+    return found
+
+
+def expect(connection: Connection, dag_ids: Collection[str]) -> None:
+    """Airflow has these. Each is created paused, whenever its file comes."""
+    mark(connection, _EXPECTED, dict.fromkeys(dag_ids, ""))
+
+
+def is_expected(connection: Connection, dag_id: str) -> bool:
+    query = sa.select(imported.c.name).filter_by(kind=_EXPECTED, name=dag_id)
+    return connection.scalar(query) is not None
+
+
 def marks(connection: Connection, kind: str) -> dict[str, str]:
     """What the last import left of each Variable, Connection, pool or DAG, as a digest."""
     query = sa.select(imported.c.name, imported.c.digest).filter_by(kind=kind)
-    return dict(connection.execute(query).tuples().all())
+    return dict(connection.execute(query).all())
 
 
 def mark(connection: Connection, kind: str, digests: Mapping[str, str]) -> None:

@@ -4,6 +4,7 @@ import gzip
 import json
 import sqlite3
 import subprocess
+import uuid
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
@@ -69,16 +70,27 @@ class Recording:
                     file.executescript(dump.decode())
             case "postgresql":
                 self.url = request.getfixturevalue("postgres").new_database()
-                _feed(dump, "psql", "--set=ON_ERROR_STOP=1", self.url)
+                self._client = "psql", "--set=ON_ERROR_STOP=1", self.url
+                _feed(dump, *self._client)
             case "mysql":
                 url = sa.make_url(request.getfixturevalue("mariadb").new_database())
                 self.url = url.render_as_string()
-                _feed(dump, "mariadb", "-h127.0.0.1", f"-P{url.port}", "-uroot", url.database)
+                self._client = "mariadb", "-h127.0.0.1", f"-P{url.port}", "-uroot", url.database
+                _feed(dump, *self._client)
         self.engine = sa.create_engine(urls.parse(self.url, "url"), poolclass=sa.NullPool)
         self.afterwards = json.loads((self.folder / "afterwards.json").read_text())
         self.sql("UPDATE job SET latest_heartbeat = '2024-03-08 12:00:00'")  # however new it is
         if self.major == 3:
             self.sql("UPDATE task_instance SET last_heartbeat_at = NULL")
+
+    def as_reader(self, but):
+        """The URL of a new role, which may read all tables but one."""
+        role, is_mysql = f"reader_{uuid.uuid4().hex[:8]}", self.engine.name == "mysql"
+        user = f"{role}@'127.0.0.1'" if is_mysql else role
+        tables = set(sa.inspect(self.engine).get_table_names()) - {but}
+        grants = "".join(f"GRANT SELECT ON {table} TO {user};" for table in tables)
+        _feed(f"CREATE USER {user}; {grants}".encode(), *self._client)
+        return sa.make_url(self.url)._replace(username=role, password=None).render_as_string()
 
     def sql(self, statement, **values):
         with self.engine.begin() as connection:

@@ -29,17 +29,20 @@ _SILENCE_OF_A_STOPPED_AIRFLOW = timedelta(minutes=2)
 def run(request: Request, show_progress: Callable[[int, int], None]) -> Report:
     """`show_progress` gets the number of runs that are dealt with, and of all."""
     with closing(Source(request.address)) as source:
+        installation.check_access(source)
         report = Report(str(source), source.major, request.is_dry_run)
         wanted = resources.read(source, request.fernet_keys, report)
         history, templates = History(source), installation.log_templates(source)
         if templates and request.log_template:
             report.warn("--log-filename-template counts only for runs that have none on record.")
+        others = installation.others(source)  # now, as nothing may fail once DAGs are unpaused
         with closing(open_database()) as database, _alone(database, request) as lease:
             job = Job(request, source, history, templates, database, lease, report, show_progress)
+            handover.announce(job)
             resources.store(job, wanted)
-            folder.catch_up(database, wait=True)  # after the Variables, which files may read
+            folder.parse_all(database)  # any file may read a Variable that has only just come
             _take_over_dags(job)
-        for what, count in installation.others(source).items():
+        for what, count in others.items():
             if count:
                 report.leave_out(f"Airflow's {what}.", count=count)
     return report
@@ -71,5 +74,7 @@ def _alone(database: Database, request: Request) -> Iterator[leases.Lease | None
         raise Clash("Another import is under way. Wait for its end.")
     try:
         yield lease
+    except leases.Deposed:  # it lasts for seconds, and is renewed only with a write
+        raise Clash("Another import has begun meanwhile, and goes on in place of this.") from None
     finally:
         leases.release(database, lease)

@@ -4,6 +4,7 @@ import hashlib
 import itertools
 import uuid
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 import msgspec
@@ -15,7 +16,7 @@ from tradewind.model.records import MAIN_SHARD, RunRecord
 from tradewind.model.spec import DagSpec
 from tradewind.model.states import RunType
 from tradewind.operations import audit
-from tradewind.operations.importing import asset_events, records
+from tradewind.operations.importing import asset_events, records, values
 from tradewind.operations.importing.job import Job
 from tradewind.operations.importing.shipment import Shipment
 from tradewind.store import imports, inbox, leading
@@ -37,7 +38,8 @@ class Copier:
     def __init__(self, job: Job, spec: DagSpec, timetable: Timetable, *, is_airflows: bool) -> None:
         """While the DAG `is_airflows`, its unfinished runs are left to that."""
         self._job, self._dag_id, self._nodes = job, spec.dag_id, Graph(spec).nodes
-        self._timetable, self._is_airflows = timetable, is_airflows
+        self._spec, self._timetable, self._is_airflows = spec, timetable, is_airflows
+        self._seen: set[str | datetime | None] = set()  # the runs' names and dates
         self.has_rival_runs = False  # unfinished here, and changed in Airflow since
 
     def copy(self) -> None:
@@ -63,21 +65,33 @@ class Copier:
             rivals = imports.in_the_way(connection, self._dag_id, made)
             for whole, record, its in zip(page, made, rivals, strict=True):
                 digest = hashlib.sha256(msgspec.msgpack.encode(whole)).hexdigest()
-                if any(ours.import_digest == digest for ours in its):
-                    report.unchanged["runs"] += 1
-                elif why := self._reason_against(connection, record, its):
+                if self._comes_twice(record):
+                    why = "Further runs with the same id or date. The first is imported."
                     report.leave_out(why, record.dag_id, record.run_id)
+                elif any(ours.import_digest == digest for ours in its):
+                    report.unchanged["runs"] += 1
+                elif reason := self._reason_against(connection, whole, record, its):
+                    report.leave_out(reason, record.dag_id, record.run_id)
                 else:
+                    records.time_out(record, self._spec.dagrun_timeout, datetime.now(UTC))
                     arrivals.append(_Arrival(whole, record, digest, its))
         return arrivals
 
+    def _comes_twice(self, record: RunRecord) -> bool:
+        keys = {record.run_id, record.logical_date} - {None}
+        is_repeated = not self._seen.isdisjoint(keys)
+        self._seen |= keys
+        return is_repeated
+
     def _reason_against(
-        self, connection: Connection, record: RunRecord, rivals: list[imports.Present]
+        self, connection: Connection, whole: Whole, record: RunRecord, rivals: list[imports.Present]
     ) -> str | None:
         if not record.end_date and record.run_type is RunType.BACKFILL:
             return "Unfinished runs of backfills. Order their dates with `backfill create`."
         if not record.end_date and self._is_airflows:
             return "Runs that are still Airflow's to finish. Import again when it has stopped."
+        if not record.end_date and values.conf(whole.run.conf) is None:
+            return "Unfinished runs whose conf cannot be read, and must not go on without it."
         for ours in rivals:
             is_spare = ours.end_date and imports.is_untouched(connection, ours.id)
             if not (is_spare or ours.shard != MAIN_SHARD or self._job.request.overwrite):
@@ -103,7 +117,7 @@ class Copier:
             self._pack(arrivals, ids).deliver(snapshot, connection)
             if unfinished := [each for each in arrivals if not each.record.end_date]:
                 for whole, record, *_ in unfinished:
-                    asset_events.give(connection, job.source, whole.run.id, record, ids)
+                    asset_events.give(connection, job.source, self._spec, whole.run.id, record, ids)
                 # With them, so that a leader learns of them even if the import gets no further.
                 order = TakeOver(self._dag_id, key=uuid.uuid4().hex)
                 inbox.post(connection, MAIN_SHARD, [(order, None)])

@@ -45,6 +45,11 @@ class Job:
         self.runs_done += runs
         self.show_progress(self.runs_done, self.runs_in_all)
 
+    def hold_on(self) -> None:
+        """Raises `Deposed` if another import has taken over."""
+        with self.write():
+            pass
+
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """With no deadline, as it may have to wait for Airflow's database too."""

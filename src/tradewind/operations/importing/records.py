@@ -9,7 +9,7 @@ from tradewind.model.records import AttemptRecord, RunRecord, TaskRecord
 from tradewind.model.report import Account
 from tradewind.model.routing import DEFAULT_QUEUE
 from tradewind.model.schedule import Interval
-from tradewind.model.spec import TaskSpec
+from tradewind.model.spec import MAX_ID_LENGTH, TaskSpec
 from tradewind.model.states import (
     FINISHED_STATES,
     AttemptKind,
@@ -23,6 +23,8 @@ from tradewind.model.states import (
 from tradewind.model.text import storable
 from tradewind.store.airflow.history import Run, Try
 from tradewind.timetables import Timetable, run_id_for
+
+TIMED_OUT = "timed_out"
 
 _CUT_OFF = "It was under way in Airflow when that was stopped."
 _NO_DATE = datetime(1970, 1, 1, tzinfo=UTC)
@@ -44,14 +46,14 @@ def interval_of(run: Run, timetable: Timetable) -> Interval | None:
         return Interval(run.data_interval_start, run.data_interval_end)
     if not run.logical_date:
         return None
-    if _type_of(run) is RunType.MANUAL:
+    if type_of(run) is RunType.MANUAL:
         return timetable.manual_interval(run.logical_date)
     return timetable.interval_from(run.logical_date)
 
 
 def run_record(run: Run, dag_id: str, timetable: Timetable) -> RunRecord:
     """As yet with no id and no conf."""
-    kind, interval = _type_of(run), interval_of(run, timetable)
+    kind, interval = type_of(run), interval_of(run, timetable)
     is_by_schedule = kind in (RunType.SCHEDULED, RunType.BACKFILL)
     due = run.run_after or (interval.end if interval and is_by_schedule else run.logical_date)
     due = due or run.start_date or _NO_DATE
@@ -59,7 +61,7 @@ def run_record(run: Run, dag_id: str, timetable: Timetable) -> RunRecord:
     has_ended = state in (RunState.SUCCESS, RunState.FAILED)
     return RunRecord(
         dag_id=dag_id,
-        run_id=storable(run.run_id) if run.run_id else run_id_for(kind, run.logical_date or due),
+        run_id=storable(run.run_id or run_id_for(kind, run.logical_date or due), MAX_ID_LENGTH),
         run_type=kind,
         state=state,
         logical_date=run.logical_date,
@@ -70,8 +72,16 @@ def run_record(run: Run, dag_id: str, timetable: Timetable) -> RunRecord:
         start_date=None if state is RunState.QUEUED else run.start_date or due,
         end_date=(run.end_date or run.start_date or due) if has_ended else None,
         triggered_by=next((each for each in Trigger if each.name == run.triggered_by), None),
-        triggering_user_name=run.triggering_user_name,
+        triggering_user_name=run.triggering_user_name and storable(run.triggering_user_name),
     )
+
+
+def time_out(run: RunRecord, timeout: float | None, now: datetime) -> None:
+    """Left to the scheduler, each that has been stuck for years would call back and alert."""
+    if timeout and run.state is RunState.RUNNING and run.start_date:
+        end = run.start_date + timedelta(seconds=timeout)
+        if end <= now:
+            run.state, run.reason, run.end_date = RunState.FAILED, TIMED_OUT, end
 
 
 def task_record(
@@ -95,11 +105,14 @@ def task_record(
         record.tries_before_clear = min(max(most_retries - spec.retries, 0), record.try_number)
     if fate is _Fate.CUT_OFF or instance.state == "up_for_retry":
         record.state, record.error = TaskState.FAILED, _CUT_OFF if fate is _Fate.CUT_OFF else None
-        may_retry = fate is not _Fate.CUT_OFF or record.try_number <= most_retries
+        is_cleared = instance.state == "restarting"  # which gives it another try in any case
+        may_retry = fate is not _Fate.CUT_OFF or is_cleared or record.try_number <= most_retries
         if may_retry and spec and not run.end_date:
             failed_at = instance.end_date or instance.start_date or run.run_after
             record.state = TaskState.UP_FOR_RETRY
             record.wake_at = failed_at + timedelta(seconds=spec.retry_delay)
+    if run.reason == TIMED_OUT and instance.state not in _FINISHED:
+        record.state = TaskState.SKIPPED
     if record.state:
         record.ready_at, record.start_date = instance.queued_dttm, instance.start_date
         record.end_date = instance.end_date or instance.start_date
@@ -118,7 +131,7 @@ def attempt_of(run: RunRecord, tried: Try, number: int, its_id: int) -> tuple[At
         try_number=number,
         max_tries=tried.max_tries or 0,
         version="",
-        queue=tried.queue or DEFAULT_QUEUE,
+        queue=storable(tried.queue or DEFAULT_QUEUE),
         queued_at=tried.queued_dttm or tried.start_date or run.run_after,
         started_at=tried.start_date,
         ended_at=tried.end_date or tried.start_date,
@@ -128,7 +141,7 @@ def attempt_of(run: RunRecord, tried: Try, number: int, its_id: int) -> tuple[At
     return record, msgspec.json.encode(account)
 
 
-def _type_of(run: Run) -> RunType:
+def type_of(run: Run) -> RunType:
     if run.run_type:
         return next((each for each in RunType if each == run.run_type), RunType.MANUAL)
     name = run.run_id or ""
@@ -139,8 +152,9 @@ def _type_of(run: Run) -> RunType:
 
 
 def _fate_of(instance: Try, spec: TaskSpec | None) -> _Fate:
-    """Nobody knows how far a task has come, so only a sensor is begun again for free."""
+    """Nobody knows how far a task has come, so only one that waits is begun again for free."""
     if not instance.state or instance.state in _FINISHED or instance.state == "up_for_retry":
         return _Fate.AS_IT_WAS
     has_begun = instance.state not in _NOT_BEGUN or instance.next_method
-    return _Fate.CUT_OFF if has_begun and not (spec and spec.is_sensor) else _Fate.BEGINS_AGAIN
+    only_waits = instance.state == "awaiting_input" or (spec and spec.is_sensor)
+    return _Fate.CUT_OFF if has_begun and not only_waits else _Fate.BEGINS_AGAIN

@@ -16,7 +16,7 @@ from tradewind.model.text import storable
 from tradewind.operations.importing import records, values
 from tradewind.operations.importing.job import Job
 from tradewind.protocol.requests import RETURN_KEY
-from tradewind.sdk.values import encode
+from tradewind.sdk.values import Unserializable, encode
 from tradewind.store import imports, notes
 from tradewind.store.airflow.history import Run, Try, Whole
 
@@ -43,6 +43,12 @@ class Shipment:
         self._complete(run, whole.run)
         if not run.end_date:  # some may have been stuck there for years
             what = "Unfinished runs, which go on here. Mark any that should not as failed."
+            self._report.warn(what, run.dag_id, run.run_id)
+        if run.reason == records.TIMED_OUT:
+            what = (
+                "Unfinished runs that are past their dagrun_timeout, and have failed with no "
+                "callback or alert. See that what they began has stopped."
+            )
             self._report.warn(what, run.dag_id, run.run_id)
         tries = {(t.task_id, t.map_index, t.try_number or 0): t for t in whole.earlier_tries}
         for instance in whole.instances:
@@ -73,10 +79,10 @@ class Shipment:
             imports.add_former_tasks(target, self._dag_id, list(self._former_tasks.values()))
 
     def _complete(self, run: RunRecord, theirs: Run) -> None:
-        try:
-            run.conf = values.conf(theirs.conf)
-        except values.Unreadable:
-            why = "Confs of runs that hold more than plain data."
+        if conf := values.conf(theirs.conf):
+            run.conf = conf
+        else:
+            why = "Confs of runs that hold more than plain data, or over 16 MB."
             self._report.leave_out(why, run.dag_id, run.run_id)
         stored = self._job.log_templates.get(theirs.log_template_id or 0)
         template = stored or self._job.request.log_template or _LAYOUT_BEFORE_2_3
@@ -112,8 +118,11 @@ class Shipment:
                 data = encode(value := values.xcom(row.value))
                 if len(data) > largest or len(name) > MAX_ID_LENGTH or key in seen:
                     raise values.Unreadable
-            except values.Unreadable as error:
+            except (values.Unreadable, Unserializable) as error:
                 self._report.leave_out(_why_not(error), run.dag_id, run.run_id, row.task_id, name)
+                if not run.end_date:
+                    what = "XComs that an unfinished run now lacks. Clear the tasks that push them."
+                    self._report.warn(what, run.dag_id, run.run_id, row.task_id, name)
                 continue
             seen.add(key)
             self._learn(key[0], name, value)
@@ -136,7 +145,7 @@ class Shipment:
                 task.map_length = 1
 
 
-def _why_not(error: values.Unreadable) -> str:
+def _why_not(error: Exception) -> str:
     if isinstance(error, values.Pickled):
         return "XComs that are pickled. Unpickling would run whatever is in them."
     return f"XComs that are not JSON, come twice, or exceed {settings.MAX_XCOM_BYTES}."
@@ -144,5 +153,7 @@ def _why_not(error: values.Unreadable) -> str:
 
 def _as_last_seen(instance: Try) -> dict[str, Any]:
     names = {"task_id": instance.task_id, "display_name": instance.task_id}
-    places = {"pool": instance.pool or DEFAULT_POOL, "queue": instance.queue or "", "pool_slots": 1}
-    return {**names, **places, "operator": instance.operator or "", "priority": 1, "retries": 0}
+    places = {"pool": instance.pool or DEFAULT_POOL, "queue": instance.queue or ""}
+    texts = names | places | {"operator": instance.operator or ""}
+    numbers = {"pool_slots": 1, "priority": 1, "retries": 0}
+    return {**{key: storable(text) for key, text in texts.items()}, **numbers}

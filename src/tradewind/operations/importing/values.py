@@ -14,6 +14,7 @@ from uuid import UUID
 import pendulum
 
 _PICKLE = b"\x80"
+_LARGEST_CONF = 2**24
 _FAULTS = ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError
 
 
@@ -34,15 +35,27 @@ def xcom(stored: bytes | str | None) -> Any:
         raise Unreadable from None
 
 
-def conf(stored: bytes | str | None) -> bytes:
-    """As a run's record has it. Before Airflow 3, it is always a pickle."""
+def conf(stored: bytes | str | None) -> bytes | None:
+    """As a run's record has it, if it can be read. Before Airflow 3, it is always a pickle."""
     try:
         value = _plain(stored) if isinstance(stored, bytes) else json.loads(stored or "null")
         if isinstance(value, str):  # as Airflow 1.10 keeps one that an operator gave as text
             value = json.loads(value)
-        return json.dumps({**(value or {})}).encode()
+        is_small = _length(value := {**(value or {})}, {}) <= _LARGEST_CONF
+        return json.dumps(value).encode() if is_small else None
     except _FAULTS:
-        raise Unreadable from None
+        return None
+
+
+def _length(value: Any, known: dict[int, int]) -> int:
+    """Of its text, roughly. A few bytes of a pickle can name one list a billion times over."""
+    if id(value) not in known:
+        if isinstance(value, dict | list):
+            parts = [*value, *value.values()] if isinstance(value, dict) else value
+            known[id(value)] = 2 + sum(_length(each, known) for each in parts)
+        else:
+            known[id(value)] = 2 + len(str(value))
+    return known[id(value)]
 
 
 def _restored(found: dict[str, Any]) -> Any:

@@ -1,5 +1,6 @@
 """The asset events that a DAG is still to act on. Airflow 2 calls assets datasets."""
 
+from collections.abc import Collection
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -23,9 +24,10 @@ class Event(NamedTuple):
     map_index: int | None
     data_interval_start: datetime | None
     data_interval_end: datetime | None
+    alias: str | None
 
 
-def waiting(source: Source, dag_id: str) -> list[Event]:
+def waiting(source: Source, dag_id: str, aliases: Collection[str]) -> list[Event]:
     """Those of its queued assets since its last run that assets started."""
     if not (queue := source["asset_dag_run_queue|dataset_dag_run_queue"]):
         return []
@@ -37,17 +39,30 @@ def waiting(source: Source, dag_id: str) -> list[Event]:
     with source.read() as connection:
         since = connection.scalar(last)
     is_new = event["timestamp"] > since if since else sa.true()
-    return _find(source, event[_ASSET_ID].in_(queued) & is_new)
+    return _find(source, event[_ASSET_ID].in_(queued) & is_new, aliases)
 
 
-def taken_by(source: Source, run: int) -> list[Event]:
+def taken_by(source: Source, run: int, aliases: Collection[str]) -> list[Event]:
     if not (links := source["dagrun_asset_event|dagrun_dataset_event"]):
         return []
     taken = links.select("event_id").where(links["dag_run_id"] == run)
-    return _find(source, source["asset_event|dataset_event"]["id"].in_(taken))
+    return _find(source, source["asset_event|dataset_event"]["id"].in_(taken), aliases)
 
 
-def _find(source: Source, condition: sa.ColumnElement[Any]) -> list[Event]:
+def _alias(source: Source, among: Collection[str]) -> sa.ColumnElement[Any]:
+    alias = source["asset_alias|dataset_alias"]
+    link = source["asset_alias_asset_event|dataset_alias_dataset_event"]
+    if not (alias and link and among):
+        return sa.null()
+    is_its = link["event_id"] == source["asset_event|dataset_event"]["id"]
+    query = sa.select(sa.func.min(alias["name"])).where(alias["name"].in_(among))
+    return query.where(is_its, link["alias_id"] == alias["id"]).scalar_subquery()
+
+
+def _find(
+    source: Source, condition: sa.ColumnElement[Any], aliases: Collection[str]
+) -> list[Event]:
+    """Each with the one of those aliases by which it came, if any."""
     event, asset, run = (
         source["asset_event|dataset_event"],
         source["asset|dataset"],
@@ -58,6 +73,7 @@ def _find(source: Source, condition: sa.ColumnElement[Any]) -> list[Event]:
     query = (
         sa.select(event["timestamp"], asset["name"], asset["uri"], asset["group"], asset["extra"])
         .add_columns(event["extra"], *origin, run["data_interval_start"], run["data_interval_end"])
+        .add_columns(_alias(source, aliases))
         .select_from(event.clause)
         .join(asset.clause, asset["id"] == event[_ASSET_ID])
         .outerjoin(run.clause, sa.and_(*is_its_run))

@@ -9,6 +9,8 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from tradewind.model.records import UNMAPPED
+from tradewind.model.spec import MAX_ID_LENGTH
+from tradewind.model.text import storable
 from tradewind.store.airflow.source import Select, Source, Table
 
 _XCOMS_AT_ONCE = 50  # any may be large
@@ -152,7 +154,8 @@ class History:
             query = query.where(table["dag_id"] == dag_id)
         for key, task_id, index, *rest in connection.execute(query, execution_options=options):
             if key in ids:  # MySQL may match a name in another case
-                yield ids[key], task_id, UNMAPPED if index is None else index, *rest
+                name = storable(task_id, MAX_ID_LENGTH)
+                yield ids[key], name, UNMAPPED if index is None else index, *rest
 
     def _notes(
         self, connection: Connection, dag_id: str, runs: Sequence[Run]

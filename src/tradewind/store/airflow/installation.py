@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from tradewind.model.errors import TradewindError
 from tradewind.model.schedule import Interval
 from tradewind.store.airflow.source import Select, Source
 
@@ -20,6 +21,17 @@ _OF_A_CONNECTION = (
     "port",
     "extra",
 )
+
+# The tables that are read, by a column that came with them, or soon after.
+_NEEDED = {
+    "dag.dag_id": "dag dag_run task_instance xcom job variable connection slot_pool",
+    "dag_run.log_template_id": "log_template task_map",
+    "dag_run.updated_at": (
+        "dag_run_note task_instance_note asset|dataset asset_event|dataset_event "
+        "asset_dag_run_queue|dataset_dag_run_queue dagrun_asset_event|dagrun_dataset_event"
+    ),
+    "task_instance.executor": "task_instance_history",
+}
 
 # Tables whose rows are not imported, with what people call those.
 _OTHERS = {
@@ -45,13 +57,43 @@ class Dag(NamedTuple):
     def is_active(self) -> bool:
         return not (self.is_paused or self.is_gone)
 
+    @property
+    def may_be_busy(self) -> bool:
+        return self.is_active or self.has_busy_tasks
+
+
+def check_access(source: Source) -> None:
+    """MySQL hides a table that may not be read, so a running Airflow would seem to have stopped."""
+    lacking = []
+    for sign, needed in _NEEDED.items():
+        table, _, column = sign.partition(".")
+        if column in source[table]:
+            lacking += [names for names in needed.split() if not _can_read(source, names)]
+    if lacking:
+        names = ", ".join(lacking).replace("|", " or ")
+        raise TradewindError(
+            f"These tables of {source} are missing, or may not be read: {names}. "
+            "Grant SELECT on them. Nothing was imported."
+        )
+
+
+def _can_read(source: Source, names: str) -> bool:
+    try:
+        if table := source[names]:
+            with source.read() as connection:
+                connection.execute(sa.select(table.clause).limit(0))
+    except TradewindError:
+        with source.read():  # which fails in its turn if the trouble is not with that table
+            return False
+    return bool(table)
+
 
 def dags(source: Source) -> list[Dag]:
     dag, run, task = source["dag"], source["dag_run"], source["task_instance"]
     span = "next_dagrun_data_interval_start", "next_dagrun_data_interval_end"
     with source.read() as connection:
         counting = run.select("dag_id").add_columns(sa.func.count()).group_by(run["dag_id"])
-        counts: dict[str, int] = dict(connection.execute(counting).tuples().all())
+        counts: dict[str, int] = dict(connection.execute(counting).all())
         busy = set(connection.scalars(task.select("dag_id").where(task["state"].in_(_BUSY))))
         rows = connection.execute(dag.select("dag_id", "is_paused", "is_stale", "is_active", *span))
         found = [
@@ -101,11 +143,11 @@ def log_templates(source: Source) -> dict[int, str]:
 
 
 def others(source: Source) -> dict[str, int]:
-    """How many there are of each kind of row that is not read."""
+    """How many there are of each kind of row that is not read, as far as they may be counted."""
     queries: dict[str, Select] = {
-        what: sa.select(sa.func.count()).select_from(table.clause)
+        what: sa.select(sa.func.count()).select_from(source[names].clause)
         for names, what in _OTHERS.items()
-        if (table := source[names])
+        if _can_read(source, names)
     }
     run, task = source["dag_run"], source["task_instance"]
     if "run_id" not in task:

@@ -1,8 +1,9 @@
 """The connection to Airflow's database, and its tables."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ _OPENINGS = {
     "sqlite": ["BEGIN"],
     "postgresql": [
         "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY",
+        "SET LOCAL DateStyle = ISO",  # the only one that the driver reads
         f"SET LOCAL statement_timeout = '{_SILENCE}s'",
     ],
     "mysql": [
@@ -32,11 +34,29 @@ _OPENINGS = {
 }
 
 
+class _Moment(Moment):
+    """SQLite keeps any text as a date, and MySQL one that is all zeros."""
+
+    cache_ok = True
+
+    def result_processor(self, dialect: sa.Dialect, coltype: Any) -> Callable[[Any], Any]:
+        convert = super().result_processor(dialect, coltype)
+        assert convert
+
+        def checked(value: Any) -> datetime | None:
+            try:
+                return convert(value)
+            except (AttributeError, OverflowError, TypeError, ValueError):
+                raise _Unreadable(f"it has {value!r} for a date. Correct that row.") from None
+
+        return checked
+
+
 class Table:
     def __init__(self, name: str, columns: dict[str, Any]) -> None:
         self._kinds = columns
         typed = (
-            sa.column(key, Moment if isinstance(kind, sa.DateTime) else None)
+            sa.column(key, _Moment if isinstance(kind, sa.DateTime) else None)
             for key, kind in columns.items()
         )
         self.clause = sa.table(name, *typed)
@@ -62,7 +82,7 @@ class Table:
 
 class Source:
     def __init__(self, address: str) -> None:
-        url = urls.parse(address if "://" in address else f"sqlite:///{address}", "--from")
+        url = _url_of(address)
         self._name, self._kind = urls.shown(url), url.get_backend_name()
         self._engine = _engine(url)
         self._tables: dict[str, Table] = {}
@@ -71,7 +91,8 @@ class Source:
         if not self._names >= {"dag", "dag_run", "task_instance"}:
             raise TradewindError(
                 f"The database {self} has none of Airflow's tables. Give --from the value of "
-                "`airflow config get-value database sql_alchemy_conn`."
+                "`airflow config get-value database sql_alchemy_conn`. If they are in another "
+                "schema of PostgreSQL's, add ?options=-csearch_path%3DSCHEMA to it."
             )
         run = self["dag_run"]
         self.major = 3 if "run_after" in run else 2 if "run_type" in run else 1
@@ -107,6 +128,22 @@ class _Unreadable(Exception):
     """Unlike the driver's errors, it cannot be taken for one of our own database's."""
 
 
+def _url_of(address: str) -> sa.URL:
+    """No error may show a password, wherever a slip has put it."""
+    is_path = "://" not in address and (Path(address).is_file() or not {*"@="} & {*address})
+    url = urls.parse(f"sqlite:///{address}" if is_path else address, "--from")
+    if url.get_backend_name() != "sqlite" and "@" in f"{url.host}{url.database}":
+        raise TradewindError("--from has an @ too many. In a password, write it as %40.")
+    return url
+
+
+def _open_file(path: Path) -> sqlite3.Connection:
+    file = sqlite3.connect(f"{path.as_uri()}?mode=ro", 30, uri=True)
+    # The driver's own error would quote the value, which may be a secret.
+    file.text_factory = lambda data: data.decode(errors="replace")
+    return file
+
+
 def _engine(url: sa.URL) -> sa.Engine:
     backend_of(url)  # which says how to get a missing driver
     waits = {"connect_timeout": CONNECT_TIMEOUT}
@@ -119,8 +156,14 @@ def _engine(url: sa.URL) -> sa.Engine:
         case _:
             if not (path := Path(str(url.database))).is_file():
                 raise TradewindError(f"There is no file {path}. Give --from Airflow's database.")
-            address = f"{path.as_uri()}?mode=ro"
-            engine = sa.create_engine(url, creator=lambda: sqlite3.connect(address, 30, uri=True))
+            engine = sa.create_engine(url, creator=lambda: _open_file(path))
+
+    @sa.event.listens_for(engine, "do_connect")
+    def connect(dialect: Any, _record: Any, arguments: Any, options: Any) -> Any:
+        try:
+            return dialect.connect(*arguments, **options)
+        except TypeError as error:  # Airflow's driver for MySQL has other options than ours
+            raise _Unreadable(f"{error}. Take that option out of the URL.") from None
 
     @sa.event.listens_for(engine, "handle_error")
     def tell_apart(context: sa.engine.ExceptionContext) -> None:
