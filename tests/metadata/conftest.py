@@ -1,6 +1,7 @@
 import pytest
 
 from tradewind import compat
+from tradewind.compat.borrowed.sessions import Session
 from tradewind.protocol.runtime import use_runtime
 from tradewind.sdk import loose_ends
 from tradewind.store import requests, schema
@@ -41,8 +42,10 @@ def installation(database_url, tmp_path, monkeypatch):
     schema.migrate(made.database)
     engine = "engine = InnoDB" if made.database.kind == "mysql" else ""
     made.sql(f"create table own (word varchar(20) primary key) {engine}")
-    with use_runtime(made), loose_ends.tied_up():
+    with use_runtime(made):
         yield made
+        with loose_ends.tied_up():
+            Session.remove()  # it is bound to this test's database
     made.database.close()
 
 

@@ -3,8 +3,10 @@
 `survey.json` is what Airflow 2.11.2 answered, after `source` had run for both of its days.
 """
 
+import getpass
 import json
 import os
+import socket
 from datetime import UTC, date, datetime
 from pathlib import Path
 
@@ -81,6 +83,11 @@ def tasks(session):
         "first": [first.pool, first.pool_slots, first.queue, first.priority_weight],
         "is a TaskInstance": isinstance(first, TI),
         "times": [first.duration >= 0, first.start_date <= first.end_date],
+        "where": [
+            first.hostname.split(".")[0] == socket.gethostname().split(".")[0],
+            first.unixname == getpass.getuser(),
+            first.job_id > 0,
+        ],
         "pulled": first.xcom_pull(task_ids="extract", session=session),
         "current": failed.current_state(session),
         "joined": sorted(map(tuple, joined)),
@@ -115,6 +122,9 @@ def dags(session):
         "joined tags": joined,
         "tagged": [i for (i,) in ids.filter(DagModel.tags.any(DagTag.name == "100% o'clock"))],
         "owned": [i for (i,) in ids.filter(DagModel.owners.like("%ann%"))],
+        "parsed": own.filter(
+            ~DagModel.has_import_errors, DagModel.last_parsed_time > SECOND
+        ).count(),
         "described": session.scalar(described),
         "last": model.get_last_dagrun().run_id,
     }

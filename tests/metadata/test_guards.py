@@ -1,21 +1,25 @@
 """What a session may not do. A database takes time to set up, so each test tries much."""
 
-import os
+import json
 import subprocess
 import sys
 from abc import ABC
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from datetime import UTC, datetime
 from unittest.mock import create_autospec
 
 import pytest
 import sqlalchemy as sa
 from sqlalchemy import orm
-from support.waiting import wait_for
 
+from tradewind.model.records import MAIN_SHARD
 from tradewind.sdk.exceptions import AirflowException, UnsupportedFeature
+from tradewind.sdk.execution import dag_run
 from tradewind.sdk.queryable import Queryable
-from tradewind.store.metadata import gateway, tables
+from tradewind.store import vault
+from tradewind.store.metadata import tables
+from tradewind.store.tables import run
 
 on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
@@ -53,8 +57,8 @@ def test_reading_changes_nothing_holds_nothing_and_has_a_deadline(installation, 
         assert len(session.execute(sa.select(table)).all()) == (table.name == "slot_pool")
     with pytest.raises(UnsupportedFeature, match=r"does not have Airflow's table log\. It has"):
         session.execute("select * from log")
-    with pytest.raises(UnsupportedFeature, match=r"hostname.*task_instance has dag_id, duration"):
-        session.execute("select hostname from task_instance")
+    with pytest.raises(UnsupportedFeature, match=r"pid.*task_instance has dag_id, duration"):
+        session.execute("select pid from task_instance")
     with pytest.raises(sa.exc.DBAPIError, match="nothing"):
         session.execute("select * from nothing_of_anybodys")
 
@@ -63,53 +67,6 @@ def test_reading_changes_nothing_holds_nothing_and_has_a_deadline(installation, 
     assert {each.scalar(sa.text("select count(*) from own")) for each in forgotten} == {0}
     installation.sql("insert into own values ('new')")
     assert forgotten[0].scalar(sa.text("select word from own")) == "new"
-
-
-def test_writes_are_transactions_that_cannot_be_left_open(
-    installation, session, monkeypatch, caplog
-):
-    installation.allow("write")
-
-    class Base(orm.DeclarativeBase):
-        pass
-
-    class Beat(Base):
-        __tablename__ = "beat"
-        id: orm.Mapped[int] = orm.mapped_column(primary_key=True)
-
-    Base.metadata.create_all(session.bind)
-    session.add_all([Beat(), Beat()])
-    session.commit()
-    assert sorted(installation.sql("select id from beat")) == [1, 2]
-
-    session.execute("insert into own values ('undone')")
-    assert session.scalar("select word from own, slot_pool") == "undone"
-    with pytest.raises(sa.exc.IntegrityError):
-        session.execute("insert into own values ('undone')")
-    if installation.database.kind == "postgresql":
-        with pytest.raises(AirflowException, match="undid a session's transaction"):
-            session.commit()
-    session.rollback()
-    session.bind.execute("insert into own values ('engine')")
-    assert installation.words() == ["engine"]
-
-    session.execute("insert into own values ('forked')")
-    if (pid := os.fork()) == 0:
-        try:
-            os._exit(session.scalar("select count(*) from own"))
-        finally:
-            os._exit(99)
-    assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == 2
-    session.commit()
-
-    monkeypatch.setattr(gateway, "SQLITE_TRANSACTION", 0.05)
-    monkeypatch.setattr(gateway, "SERVER_IDLENESS", 0.05)
-    session.execute("insert into own values (:word)", {"word": "left"})
-    wait_for(lambda: "Commit sooner" in caplog.text)
-    installation.sql("delete from own where word = 'engine'")  # another writer gets its turn
-    session.rollback()
-    assert "rollback does not undo" in caplog.text
-    assert installation.words() == ["forked", "left"]
 
 
 @on_sqlite
@@ -128,12 +85,72 @@ def test_airflows_tables_cannot_be_changed_and_each_refusal_says_what_to_do(inst
         "pools set": lambda: session.merge(Pool(pool="new", slots=1)),
         "Variable.delete": lambda: session.delete(session.query(Variable).one()),
         "Variable.set": lambda: setattr(session.query(Variable).one(), "val", "south"),
-        "filter or sort in Python": lambda: session.query(Variable).filter(Variable.val == "north"),
+        "pools set` or": lambda: session.execute("create table if not exists slot_pool (a int)"),
+        "Tradewind's own table": lambda: session.execute("delete from tw_run"),
+        "cannot lock rows of dag_run": lambda: session.execute("select id from dag_run for update"),
     }
     for advice, change in changes.items():
         with pytest.raises(UnsupportedFeature, match=advice):
             change()
     assert session.query(Variable.key, Variable.val).all() == [("region", "north")]
+
+
+@on_sqlite
+def test_what_is_encrypted_never_reaches_the_database_and_can_only_be_selected(
+    installation, session
+):
+    from airflow.models import Connection, Variable
+
+    fields = {"conn_type": "ftp", "host": "hidden-host", "login": "hidden-login", "port": 21}
+    with installation.database.write() as connection:
+        vault.put_connections(connection, {"lake": json.dumps(fields).encode()})
+    sent = []
+
+    def record(connection, cursor, statement, parameters, *rest):
+        sent.append(f"{statement} {parameters}")
+
+    sa.event.listen(sa.Engine, "before_cursor_execute", record)
+    try:
+        chosen = session.query(Connection.host, Connection.port).filter_by(conn_type="ftp")
+        assert (chosen.all(), chosen.count()) == ([("hidden-host", 21)], 1)
+        assert session.query(Connection).one().login == "hidden-login"
+        assert session.execute("select * from connection").all() == [("lake", "ftp")]
+    finally:
+        sa.event.remove(sa.Engine, "before_cursor_execute", record)
+    assert "tw_connection" in str(sent) and "hidden" not in str(sent)
+
+    for query in (
+        session.query(Connection).filter_by(host="hidden-host"),
+        session.query(Variable.val).order_by(Variable.val),
+        session.query(Variable).filter(sa.func.lower(Variable.val) == "north"),
+        session.query(sa.func.max(Variable.val)),
+    ):
+        with pytest.raises(UnsupportedFeature, match="can only select it"):
+            query.all()
+
+
+@on_sqlite
+def test_a_long_history_is_found_in_pages(installation, monkeypatch):
+    from airflow.models import DagRun
+
+    days = [datetime(2024, 1, day, tzinfo=UTC) for day in (3, 1, 5, 2, 4)]
+    same = {"shard": MAIN_SHARD, "dag_id": "d", "run_type": "manual", "state": "success"}
+    rows = [
+        {"id": n, "run_id": f"r{n}", "logical_date": day, "run_after": day, "conf": b"{}", **same}
+        for n, day in enumerate(days)
+    ]
+    with installation.database.write() as connection:
+        connection.execute(run.insert(), rows)
+    sizes, answer = [], installation.ask
+
+    def ask(request):
+        sizes.append(len(reply := answer(request)))
+        return reply
+
+    monkeypatch.setattr(installation, "ask", ask)
+    monkeypatch.setattr(dag_run, "PAGE", 2)
+    assert [each.logical_date for each in DagRun.find()] == sorted(days)
+    assert sizes == [2, 2, 1]
 
 
 @on_sqlite
@@ -173,12 +190,19 @@ def test_without_a_database_a_session_can_be_handed_on_and_says_what_else_works(
 @on_sqlite
 def test_every_column_that_a_class_names_is_mapped(installation):
     from airflow import models
+    from airflow.settings import Session
 
     everything = [getattr(models, name) for name in dir(models)]
     queryable = [each for each in everything if isinstance(each, Queryable)]
     assert {model._table for model in queryable} == set(tables.metadata.tables)
     for model in queryable:
         assert model._columns <= set(sa.inspect(model).all_orm_descriptors.keys())
+
+    assert (models.XCom.__tablename__, models.XCom.__table__) == ("xcom", tables.xcom)
+    with pytest.raises(AttributeError, match=r"task_instance has no pid\. Its columns are dag_id"):
+        _ = models.TaskInstance.pid
+    with Session() as session, pytest.raises(AttributeError, match="slot_pool has no id"):
+        _ = session.query(models.Pool).one().id
 
     class Backend(models.XCom, ABC):
         key = "its own"

@@ -67,14 +67,21 @@ def test_a_heartbeat_that_never_commits_is_stored_however_its_task_ends(home):
     assert home.await_note("good")["parent"] in {each["pid"] for each in home.notes("import")}
 
 
-def test_a_test_run_sees_itself(sqlite_home):
+def test_a_test_run_sees_itself_and_where_its_tasks_ran(sqlite_home):
     sqlite_home.write("""
         from airflow.models import DagRun
         from airflow.settings import Session
 
+        import socket
+
+        def count(dag_run):
+            here, socket.gethostname = socket.gethostname(), lambda: "another machine"
+            there = dag_run.get_task_instance("first").hostname
+            note("runs", count=Session.query(DagRun).count(), found_host=there == here)
+
         with DAG("d"):
-            task(lambda: note("runs", count=Session.query(DagRun).count()), task_id="count")()
+            task(lambda: None, task_id="first")() >> task(count)()
     """)
     for _ in range(2):
         sqlite_home.call("dags", "test", "d")
-    assert [each["count"] for each in sqlite_home.notes()] == [1, 1]
+    assert [(each["count"], each["found_host"]) for each in sqlite_home.notes()] == [(1, True)] * 2

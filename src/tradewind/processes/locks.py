@@ -13,6 +13,7 @@ from pathlib import Path
 def file_lock(path: Path, timeout: float | None) -> Iterator[None]:
     """Also excludes this process's other threads. Raises `TimeoutError`."""
     descriptor = os.open(path, os.O_RDONLY | os.O_CREAT, 0o666)
+    holder = os.getpid()
     try:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -22,6 +23,8 @@ def file_lock(path: Path, timeout: float | None) -> Iterator[None]:
             _queue_for(descriptor, path, timeout)
         yield
     finally:
+        if os.getpid() == holder:  # or a fork's copy of the descriptor would keep the lock
+            fcntl.flock(descriptor, fcntl.LOCK_UN)
         os.close(descriptor)
 
 

@@ -138,6 +138,7 @@ class FindRuns(Request[list[RunRecord]], frozen=True, kw_only=True):
     since: datetime | None = None  # logical dates from this on
     is_manual: bool | None = None
     latest_only: bool = False  # of each DAG
+    after_id: int | None = None  # for reading in pages, which go by id instead
 
 
 class FindTasks(Request[list[TaskRecord]], frozen=True, kw_only=True):
@@ -177,6 +178,12 @@ class FoundDag(Struct, frozen=True):
 
 class GetDag(Request[FoundDag | None], frozen=True, kw_only=True):
     dag_id: str
+
+
+class GetPlace(Request[tuple[str, str] | None], frozen=True, kw_only=True):
+    """The host and the user of a task's last attempt."""
+
+    task: TaskKey
 
 
 class FindPools(Request[list[Pool]], frozen=True, kw_only=True):

@@ -27,12 +27,12 @@ class DagTag(metaclass=Queryable):
 
 @stands_for(
     "dag",
-    """dag_display_name dag_id description fileloc is_active is_paused is_stale is_subdag
-    max_active_runs max_active_tasks next_dagrun next_dagrun_create_after owners schedule_interval
-    tags timetable_summary""",
+    """dag_display_name dag_id description fileloc has_import_errors is_active is_paused is_stale
+    is_subdag last_parsed_time max_active_runs max_active_tasks next_dagrun next_dagrun_create_after
+    owners root_dag_id schedule_interval tags timetable_summary""",
 )
 class DagModel(metaclass=Queryable):
-    is_active, is_stale, is_subdag = True, False, False
+    is_active, is_stale, is_subdag, root_dag_id = True, False, False, None
 
     def __init__(self, found: FoundDag) -> None:
         record, spec = found.record, found.spec

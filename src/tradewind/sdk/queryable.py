@@ -21,7 +21,20 @@ class Queryable(ABCMeta):
     def __getattribute__(cls, name: str) -> Any:
         if name in super().__getattribute__("_columns") and not _is_overridden(cls, name):
             return getattr(_mapped(cls), name)
-        return super().__getattribute__(name)
+        try:
+            return super().__getattribute__(name)
+        except AttributeError as error:
+            if name in ("__table__", "__tablename__") and cls._table:
+                return _mapped_table(cls._table) if name == "__table__" else cls._table
+            raise absent(cls, name, error) from None
+
+
+def absent(model: Queryable, name: str, error: AttributeError) -> AttributeError:
+    """Most likely it is one of Airflow's columns."""
+    if name.startswith("_") or not model._columns:
+        return error
+    known = ", ".join(sorted(each for each in model._columns if not each.startswith("_")))
+    return AttributeError(f"Tradewind's {model._table} has no {name}. Its columns are {known}.")
 
 
 def stands_for(table: str | None, columns: str = "") -> Callable[[Model], Model]:
@@ -40,6 +53,10 @@ def introduce(inspection: ModuleType) -> None:
         return mapped and inspection.inspect(mapped)
 
     inspection._inspects(Queryable)(mapper_of)
+
+
+def _mapped_table(name: str) -> Any:
+    return resolve_name("tradewind.store.metadata.tables:metadata").tables[name]
 
 
 def _is_overridden(model: Queryable, name: str) -> bool:

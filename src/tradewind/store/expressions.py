@@ -33,6 +33,18 @@ class FromEpoch(FunctionElement[Any]):
     mysql = "TIMESTAMPADD(MICROSECOND, ROUND({0} * 1e6), TIMESTAMP '1970-01-01 00:00:00')"
 
 
+class LeadingField(FunctionElement[str]):
+    """A plain string near the start of some JSON, given its closing quote's number and its path.
+
+    The servers' parsers would refuse some of what may follow it, such as a NUL.
+    """
+
+    inherit_cache = True
+    sqlite = "json_extract({0}, {2})"
+    postgresql = "split_part({0}, '\"', {1})"
+    mysql = "SUBSTRING_INDEX(SUBSTRING_INDEX({0}, '\"', {1}), '\"', -1)"
+
+
 # SQLite keeps no statistics, so it is told which index to begin at. The others need no hint.
 
 
@@ -55,6 +67,7 @@ class Unindexed(Leading):
 @compiles(SecondsBetween)
 @compiles(BytesAsText)
 @compiles(FromEpoch)
+@compiles(LeadingField)
 def _spell(function: FunctionElement[Any], compiler: SQLCompiler, **options: Any) -> str:
     spelling: str = getattr(function, compiler.dialect.name)
     return spelling.format(*(compiler.process(each, **options) for each in function.clauses))

@@ -113,6 +113,9 @@ def _answer(connection: Connection, request: Request[Any]) -> object:
             stored = dags.get(connection, storable(request.dag_id))
             is_listed = stored and stored.presence is not Presence.REMOVED
             return requests.FoundDag(*stored[:2]) if stored and is_listed else None
+        case requests.GetPlace():
+            accounts = [its for _, its in attempts.of_tasks(connection, [request.task]) if its]
+            return (accounts[-1].host, accounts[-1].user) if accounts else None
         case requests.FindPools():
             return pools.every(connection)
         case requests.CountSlots():

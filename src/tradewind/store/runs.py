@@ -143,7 +143,11 @@ def listed(
 def find(connection: Connection, request: FindRuns) -> list[RunRecord]:
     """A test run is found only by its name: it is no part of a DAG's history."""
     query = sa.select(run) if request.dag_id is None else _of_dag(request.dag_id)
-    query = query.order_by(*_NEWEST_FIRST).limit(request.limit)
+    query = query.limit(request.limit)
+    if request.after_id is None:
+        query = query.order_by(*_NEWEST_FIRST)
+    else:
+        query = query.where(run.c.id > request.after_id).order_by(run.c.id)
     if request.run_ids is None:
         query = query.where(run.c.shard == MAIN_SHARD)
     else:

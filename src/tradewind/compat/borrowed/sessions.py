@@ -4,6 +4,7 @@ Much code opens one only to pass it to a method that needs none here.
 """
 
 import inspect
+import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -19,6 +20,8 @@ R = TypeVar("R")
 
 NEW_SESSION: Any = None
 
+log = logging.getLogger("airflow.task")
+
 _of_thread = threading.local()
 
 
@@ -26,8 +29,10 @@ class _Scoped(type):
     """`Session()` is the thread's own session, and `Session.query` is short for its `query`."""
 
     def __call__(cls, **options: Any) -> Any:
-        if options or not hasattr(_of_thread, "session"):
-            _of_thread.session = cls.unshared(**options)
+        if options:
+            return cls.unshared(**options)
+        if not hasattr(_of_thread, "session"):
+            _of_thread.session = cls.unshared()
         return _of_thread.session
 
     def __getattr__(cls, name: str) -> Any:
@@ -40,6 +45,7 @@ class _Scoped(type):
 
     def remove(cls) -> None:
         cls().close()
+        del _of_thread.session
 
 
 class Session(metaclass=_Scoped):
@@ -71,18 +77,21 @@ class Session(metaclass=_Scoped):
             from tradewind.compat.orm import sessions
 
             self._real = sessions.Session(**self._options)
-            if _commit_own not in loose_ends.to_tie:
-                loose_ends.to_tie.insert(0, _commit_own)  # before its connections are closed
+            if _end_own not in loose_ends.to_tie:
+                loose_ends.to_tie.append(_end_own)
         return self._real
 
 
 _IDLE_WHEN_UNUSED = {"close", "commit", "expire_all", "expunge_all", "flush", "rollback"}
 
 
-def _commit_own() -> None:
+def _end_own(has_failed: bool) -> None:
     """Airflow stored a task's state through the thread's session, and so committed the rest too."""
     with Session() as session:
-        session.commit()
+        if has_failed and session._real and session.has_half_done_work():
+            log.warning("The session's uncommitted writes are rolled back, as the code has failed.")
+        else:
+            session.commit()
 
 
 @contextmanager

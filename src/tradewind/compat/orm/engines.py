@@ -44,7 +44,7 @@ def current() -> Engine:
 @cache
 def _engine(url: str) -> Engine:
     gateway = Gateway(url, census.asker)
-    loose_ends.to_tie.append(gateway.let_go)
+    loose_ends.to_tie.insert(0, lambda _: gateway.let_go())  # after the sessions
     pool = sa.NullPool(partial(DriverConnection, gateway))  # type: ignore[arg-type]
     return Engine(pool, gateway.reader.engine.dialect, gateway.reader.url)
 

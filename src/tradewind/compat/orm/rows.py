@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 import msgspec
 import sqlalchemy as sa
 from sqlalchemy import orm
+from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.ext.hybrid import hybrid_property
 from sqlalchemy.orm.attributes import set_committed_value
 
@@ -26,7 +27,7 @@ from tradewind.sdk.execution.dag_run import DagRun
 from tradewind.sdk.execution.task_instance import TaskInstance
 from tradewind.sdk.masking import mask_secret
 from tradewind.sdk.pool_model import Pool
-from tradewind.sdk.queryable import Queryable, stands_for
+from tradewind.sdk.queryable import Queryable, absent, stands_for
 from tradewind.sdk.timezone import plain_utc
 from tradewind.sdk.xcom_model import FoundXCom, XCom
 from tradewind.store.metadata import tables
@@ -36,9 +37,20 @@ BY_TABLE: dict[str, type] = {}
 _registry = orm.registry()
 
 
-def table_of(instance: object) -> str | None:
-    kinds = (kind for kind in type(instance).__mro__ if isinstance(kind, Queryable))
-    return next((kind._table for kind in kinds if kind._table), None)
+def model_of(instance: object) -> Queryable | None:
+    """The class that DAG code knows it by, if that stands for one of Airflow's tables."""
+    kinds = type(instance).__mro__
+    return next((kind for kind in kinds if isinstance(kind, Queryable) and kind._table), None)
+
+
+def refuse_change(instance: object, value: object = None) -> None:
+    if model := model_of(instance):
+        raise refusals.of_change(str(model._table))
+
+
+def _lacks(row: object, name: str) -> NoReturn:
+    error, model = AttributeError(f"{type(row).__name__} has no {name}"), model_of(row)
+    raise absent(model, name, error) if model else error
 
 
 class _Computed(sa.TypeDecorator[Any]):
@@ -46,15 +58,6 @@ class _Computed(sa.TypeDecorator[Any]):
 
     impl = sa.types.NullType
     cache_ok = True
-
-    class Comparator(sa.TypeDecorator.Comparator[Any]):
-        def operate(self, *args: Any, **kwargs: Any) -> NoReturn:
-            raise UnsupportedFeature(
-                "The values of XComs and Variables, and a Connection's password and extra, are "
-                "encoded in Tradewind's database. Select them, and filter or sort in Python."
-            )
-
-    comparator_factory = Comparator
 
     def __init__(self, compute: Callable[[Any], Any]) -> None:
         super().__init__()
@@ -64,6 +67,22 @@ class _Computed(sa.TypeDecorator[Any]):
         return None if value is None else self.compute(value)
 
 
+class _OnlySelected(sa.Label[Any]):
+    """In a filter, a function or an order, the database would use the column that it comes from."""
+
+    inherit_cache = True
+
+
+@compiles(_OnlySelected)
+def _spell(label: _OnlySelected, compiler: Any, **options: Any) -> Any:
+    if options.get("within_label_clause") or not options.get("within_columns_clause"):
+        raise UnsupportedFeature(
+            f"Tradewind's database holds `{label.name}` encoded or encrypted, so a query can only "
+            "select it. Filter, sort or compute in Python."
+        )
+    return compiler.visit_label(label, **options)
+
+
 def _computed(name: str, column: str, compute: Callable[[Any], Any]) -> Any:
     """An attribute that can be selected, and that an instance works out when it is read."""
 
@@ -71,13 +90,10 @@ def _computed(name: str, column: str, compute: Callable[[Any], Any]) -> Any:
         return compute(getattr(row, column))
 
     def select(model: Any) -> Any:
-        return sa.type_coerce(getattr(model, column), _Computed(compute)).label(name)
-
-    def refuse(row: Any, value: object) -> NoReturn:
-        raise refusals.of_change(str(table_of(row)))
+        return _OnlySelected(name, sa.type_coerce(getattr(model, column), _Computed(compute)))
 
     get.__name__ = name
-    return hybrid_property(get, refuse, expr=select)
+    return hybrid_property(get, refuse_change, expr=select)
 
 
 def _fill(row: object, fields: Mapping[str, Any]) -> None:
@@ -183,12 +199,21 @@ class VariableRow(LegacyVariable):
 @stands_for(None)
 class ConnectionRow(Connection):
     __hash__ = object.__hash__
-    password = _computed("password", "conn_id", lambda key: _connection(key).password)
-    extra = _computed("extra", "conn_id", lambda key: _connection(key).extra)
+    _whole: Connection
 
     @orm.reconstructor
     def _loaded(self) -> None:
-        _fill(self, _fields(_connection(str(self.conn_id)), tables.connection.c.keys()))
+        self._whole = _connection(str(self.conn_id))
+        _fill(self, {"conn_type": self._whole.conn_type})
+
+
+def _encrypted(name: str) -> Any:
+    field = _computed(name, "conn_id", lambda key: getattr(_connection(key), name))
+    return field.getter(lambda row: getattr(row._whole, name))
+
+
+for _name in "description", "host", "login", "password", "schema", "port", "extra":
+    setattr(ConnectionRow, _name, _encrypted(_name))
 
 
 @stands_for(None)
@@ -204,6 +229,7 @@ def _map(model: type, table: sa.Table, filled_in: str = "", **others: Any) -> No
         if not any(column is other for other in others.values())
     }
     _registry.map_imperatively(model, table, properties=columns | others)
+    model.__getattr__ = _lacks  # type: ignore[attr-defined]
     BY_TABLE[table.name] = model
 
 
@@ -238,5 +264,5 @@ _map(
 )
 _map(DagTagRow, tables.dag_tag)
 _map(VariableRow, tables.variable)
-_map(ConnectionRow, tables.connection, "conn_type description host login schema port")
+_map(ConnectionRow, tables.connection, "conn_type")
 _map(PoolRow, tables.slot_pool)

@@ -6,7 +6,6 @@ import sqlalchemy as sa
 from sqlalchemy import orm
 
 from tradewind.compat.orm import engines, results, rows
-from tradewind.sdk import refusals
 
 
 class Session(orm.Session):
@@ -41,6 +40,13 @@ class Session(orm.Session):
         else:
             super().refresh(instance, *args, **kwargs)
 
+    def has_half_done_work(self) -> bool:
+        if not self.in_transaction():
+            return False
+        self.flush()
+        line = getattr(self.connection().connection.dbapi_connection, "line", None)
+        return not line or line.has_half_done_work()  # it may be bound to another database
+
 
 def _executable(statement: Any) -> Any:
     return sa.text(statement) if isinstance(statement, str) else statement
@@ -48,6 +54,5 @@ def _executable(statement: Any) -> Any:
 
 def _own(instance: object) -> object:
     """Refuses all but the instances of DAG code's own models."""
-    if table := rows.table_of(instance):
-        raise refusals.of_change(table)
+    rows.refuse_change(instance)
     return instance

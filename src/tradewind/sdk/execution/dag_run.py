@@ -1,11 +1,12 @@
 """The `dag_run` of a task's context."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from msgspec.structs import replace
 from pendulum import DateTime
 
 from tradewind.model.records import UNMAPPED, RunRecord
@@ -22,6 +23,8 @@ from tradewind.timetables import run_id_for
 if TYPE_CHECKING:
     from tradewind.sdk.dag import DAG
     from tradewind.sdk.execution.asset_events import AssetEvent
+
+PAGE = 2000
 
 
 class _Date:
@@ -141,8 +144,8 @@ class DagRun(metaclass=Queryable):
             )
             for name in as_list(dag_id) or [None]
         )
-        records = [record for request in requests for record in reversed(ask(request))]
-        records.sort(key=lambda record: record.logical_date or record.run_after)
+        records = [record for request in requests for record in _in_pages(request)]
+        records.sort(key=lambda record: (record.logical_date or record.run_after, record.id))
         return [run for run in map(DagRun, records) if not (no_backfills and run.is_backfill)]
 
     @staticmethod
@@ -202,6 +205,17 @@ class DagRun(metaclass=Queryable):
     def _instances(self, task_ids: tuple[str, ...] | None) -> list[TaskInstance]:
         records = ask(FindTasks(dag_id=self.dag_id, run_id=self.run_id, task_ids=task_ids))
         return [TaskInstance.of_record(self, record) for record in records]
+
+
+def _in_pages(request: FindRuns) -> Iterator[RunRecord]:
+    """Or years of history would be one statement, and all in the supervisor's memory at once."""
+    after_id = -1
+    while True:
+        page = ask(replace(request, after_id=after_id, limit=PAGE))
+        yield from page
+        if len(page) < PAGE:
+            return
+        after_id = page[-1].id
 
 
 def get_last_dagrun(

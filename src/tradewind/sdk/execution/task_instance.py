@@ -16,7 +16,7 @@ from tradewind.model.records import UNMAPPED, TaskRecord
 from tradewind.model.schedule import Rules
 from tradewind.model.states import RunState, TaskState
 from tradewind.protocol.launch import Launch
-from tradewind.protocol.requests import GetXComs, SetXCom, XComRow
+from tradewind.protocol.requests import GetPlace, GetXComs, SetXCom, XComRow
 from tradewind.protocol.runtime import ask
 from tradewind.sdk import xcoms
 from tradewind.sdk.context import Context, get_current_context
@@ -58,9 +58,10 @@ class _OfTask:
 
 @stands_for(
     "task_instance",
-    """_try_number dag_id dag_model dag_run duration end_date execution_date executor logical_date
-    map_index max_tries operator pool pool_slots priority_weight queue queued_dttm
-    rendered_map_index run_id start_date state task_display_name task_id try_number updated_at""",
+    """_try_number dag_id dag_model dag_run duration end_date execution_date executor hostname
+    job_id logical_date map_index max_tries operator pool pool_slots priority_weight queue
+    queued_dttm rendered_map_index run_id start_date state task_display_name task_id try_number
+    unixname updated_at""",
 )
 class TaskInstance(Census, metaclass=Queryable):
     """One task in one run or, if the task is mapped, one index of it."""
@@ -73,7 +74,7 @@ class TaskInstance(Census, metaclass=Queryable):
     queued_dttm: datetime | None = None
     start_date: datetime | None = None
     end_date: datetime | None = None
-    test_mode = is_remote = False
+    test_mode = is_remote = _is_looked_up = False
     log = log
 
     def __init__(
@@ -122,6 +123,7 @@ class TaskInstance(Census, metaclass=Queryable):
     def of_record(cls, dag_run: "DagRun", record: TaskRecord) -> Self:
         ti = cls.of_run(dag_run, record.task_id, record.map_index)
         ti.state, ti.try_number = record.state, record.try_number
+        ti._is_looked_up = True
         ti.max_tries += record.tries_before_clear
         ti.start_date, ti.end_date = record.start_date, record.end_date
         return ti
@@ -179,11 +181,15 @@ class TaskInstance(Census, metaclass=Queryable):
 
     @property
     def hostname(self) -> str:
-        return socket.gethostname()
+        return self._whereabouts()[0] if self._is_looked_up else socket.gethostname()
 
     @property
     def unixname(self) -> str:
-        return getpass.getuser()
+        return self._whereabouts()[1] if self._is_looked_up else getpass.getuser()
+
+    def _whereabouts(self) -> tuple[str, str]:
+        key = self.dag_run.id, self.task_id, self.map_index
+        return ask(GetPlace(task=key)) or ("", "")
 
     @property
     def operator(self) -> str | None:

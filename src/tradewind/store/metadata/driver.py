@@ -16,12 +16,12 @@ class DriverConnection:
     closed = broken = False  # a gateway replaces a lost connection by itself
 
     def __init__(self, gateway: Gateway) -> None:
-        self._line, self._is_sqlite = gateway.line(), gateway.reader.is_sqlite
-        self.commit, self.rollback = self._line.commit, self._line.rollback
-        self.close = self._line.rollback
+        self.line, self._is_sqlite = gateway.line(), gateway.reader.is_sqlite
+        self.commit, self.rollback = self.line.commit, self.line.rollback
+        self.close = self.line.rollback
 
     def cursor(self) -> "Cursor":
-        return Cursor(self._line, self._is_sqlite)
+        return Cursor(self.line, self._is_sqlite)
 
 
 class Cursor:

@@ -47,13 +47,35 @@ def unreachable(cause: Exception) -> AirflowException:
     )
 
 
-def explained(error: sa.exc.DBAPIError, statement: str, deadline: float) -> BaseException:
+def held_too_long(seconds: float) -> AirflowException:
+    return AirflowException(
+        f"A session's writes were rolled back, as they had kept SQLite's only write lock from the "
+        f"scheduler for {seconds:g} s. Call session.commit() straight after writing, before slow "
+        "work, xcom_push or Variable.set. PostgreSQL and MariaDB have no such limit."
+    )
+
+
+def undone() -> AirflowException:
+    return AirflowException(
+        "The database undid a session's transaction, as a statement in it failed. After an error, "
+        "call session.rollback() and write again."
+    )
+
+
+def forked_while_writing() -> AirflowException:
+    return AirflowException(
+        "This process cannot use SQLite, as it was forked while a session had uncommitted writes. "
+        "Call session.commit() before starting other processes."
+    )
+
+
+def explained(error: sa.exc.DBAPIError, statement: str) -> BaseException:
     """Otherwise the driver's own error, which code may be ready to catch."""
     assert error.orig
     if failures.is_too_slow(error.orig):
         return AirflowException(
-            f"A statement was cancelled after {deadline:g} s. Narrow it, as by dag_id and a date. "
-            f"A query's limit is {settings.STATEMENT_TIMEOUT}."
+            f"A statement was cancelled after {settings.STATEMENT_TIMEOUT.get()} s. Narrow it, as "
+            f"by dag_id and a date, or raise {settings.STATEMENT_TIMEOUT}."
         )
     if failures.is_read_only(error.orig) and settings.TASK_DATABASE_ACCESS.get() != "write":
         return UnsupportedFeature(
@@ -71,7 +93,7 @@ def explained(error: sa.exc.DBAPIError, statement: str, deadline: float) -> Base
         has = (f"{t.name} has {', '.join(sorted(set(t.c.keys()) - {'tw_spec'}))}" for t in read)
         return UnsupportedFeature(
             f"{said.splitlines()[0]}. In Tradewind, {'; '.join(has)}. "
-            "Secrets are read with Variable.get and BaseHook.get_connection."
+            "The rest of a Variable or a Connection is encrypted: select it through its class."
         )
     return error.orig
 

@@ -32,7 +32,8 @@ task_instance = Table(
     "task_instance",
     metadata,
     *_columns(Text, "dag_id run_id task_id operator pool queue executor"),
-    *_columns(Text, "task_display_name rendered_map_index"),
+    *_columns(Text, "task_display_name rendered_map_index hostname unixname"),
+    Column("job_id", sa.BigInteger),
     *_columns(Integer, "map_index try_number max_tries pool_slots priority_weight"),
     Column("state", Member(TaskState)),
     Column("duration", Double),
@@ -57,11 +58,11 @@ dag = Table(
     "dag",
     metadata,
     Column("dag_id", Text, primary_key=True),
-    *_columns(Text, "fileloc dag_display_name description owners"),
+    *_columns(Text, "fileloc dag_display_name description owners root_dag_id"),
     *_columns(Text, "schedule_interval timetable_summary"),
-    *_columns(Boolean, "is_paused is_active is_stale is_subdag"),
+    *_columns(Boolean, "is_paused is_active is_stale is_subdag has_import_errors"),
     *_columns(Integer, "max_active_runs max_active_tasks"),
-    *_columns(Moment, "next_dagrun next_dagrun_create_after"),
+    *_columns(Moment, "next_dagrun next_dagrun_create_after last_parsed_time"),
     Column("tw_spec", LargeBinary),
 )
 
@@ -80,8 +81,7 @@ connection = Table(
     "connection",
     metadata,
     Column("conn_id", Text, primary_key=True),
-    *_columns(Text, "conn_type description host login schema"),
-    Column("port", Integer),
+    Column("conn_type", Text),
 )
 
 slot_pool = Table(

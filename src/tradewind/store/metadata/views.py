@@ -18,49 +18,22 @@ from tradewind.model.records import MAIN_SHARD
 from tradewind.model.states import AttemptKind, Presence, RunType
 from tradewind.model.text import storable
 from tradewind.sdk.dag_model import columns_of
-from tradewind.sdk.masking import mask_secret
 from tradewind.store import dags, pools, vault
 from tradewind.store import tables as ours
-from tradewind.store.expressions import BytesAsText, FromEpoch, SecondsBetween
-from tradewind.store.metadata import tables
+from tradewind.store.expressions import BytesAsText, FromEpoch, LeadingField, SecondsBetween
+from tradewind.store.metadata import statements, tables
 from tradewind.store.tables import attempt, dag_task, run, task
 
-_NAME = "|".join(tables.metadata.tables)
-_LEAD = r"(?:\s|--[^\n]*\n|/\*.*?\*/)*+"  # blanks and comments
-_FLAGS = re.IGNORECASE | re.DOTALL
-_MENTION = re.compile(rf"(?:\bfrom|\bjoin|,){_LEAD}[(\s\"`]*({_NAME})\b(?![\"`]?\.)", _FLAGS)
-_DEFINITION = re.compile(rf"\b({_NAME})[\"`]?\s+as\s*(?:(?:not\s+)?materialized\s*)?\(", _FLAGS)
-_CHANGE = re.compile(
-    rf"(?:^{_LEAD}|\)\s*)(?:(?:insert|replace|merge)\s[\w\s]*?into|update|delete\s+from|truncate"
-    rf"(?:\s+table)?)\s+(?:public\.)?[\"`]?({_NAME})\b",
-    _FLAGS,
-)
-_WITH = re.compile(rf"{_LEAD}with\s+(?:recursive\s+)?", _FLAGS)
-_QUERY = re.compile(rf"{_LEAD}(?:\(|(?:select|with)\b)", _FLAGS)
-_DML = re.compile(rf"{_LEAD}(?:insert|update|delete)\b", _FLAGS)
-_EVERY_COLUMN = re.compile(r"(?:select|distinct|[,.])\s*\*", _FLAGS)
-
-
-def is_query(statement: str) -> bool:
-    """By its look. Only the database can tell whether it writes."""
-    return bool(_QUERY.match(statement))
-
-
-def changed_by(statement: str) -> str | None:
-    """The table of Airflow's that it would change. No such statement can succeed."""
-    found = _CHANGE.search(statement)
-    return found[1].lower() if found else None
+_EVERY_COLUMN = re.compile(r"(?:select|distinct|[,.])\s*\*")
 
 
 def supplied(connection: Connection, statement: str, own_run: int) -> str:
     """The statement, with the tables of Airflow's that it reads."""
     dialect = connection.dialect
-    if not (is_query(statement) or (_DML.match(statement) and dialect.name != "mysql")):
+    names = statements.read_by(statement)
+    if not (names and statements.takes_with_clause(statement, dialect.name)):
         return statement
-    lowered = statement.lower()
-    if not (names := set(_MENTION.findall(lowered)) - set(_DEFINITION.findall(lowered))):
-        return statement
-    reader = _Reader(connection, lowered, own_run)
+    reader = _Reader(connection, statement.lower(), own_run)
     # Or a table that is read twice would first be copied whole. MariaDB has no such words.
     inline = "" if dialect.name == "mysql" else "NOT MATERIALIZED "
     definitions = ", ".join(
@@ -68,9 +41,7 @@ def supplied(connection: Connection, statement: str, own_run: int) -> str:
         f"({_VIEWS[name](reader).compile(dialect=dialect, compile_kwargs={'literal_binds': True})})"
         for name in sorted(names)
     )
-    if own := _WITH.match(statement):
-        return f"{own[0]}{definitions}, {statement[own.end() :]}"
-    return f"WITH {definitions} {statement}"
+    return statements.with_definitions(statement, definitions)
 
 
 @dataclass
@@ -127,9 +98,20 @@ def _dag_run(reader: _Reader) -> sa.Select[Any]:
 
 def _task_instance(reader: _Reader) -> sa.Select[Any]:
     its_task = (dag_task.c.dag_id == run.c.dag_id) & (dag_task.c.task_id == task.c.task_id)
-    queued_at = sa.select(sa.func.max(attempt.c.queued_at)).where(
-        *(attempt.c[name] == task.c[name] for name in ("run", "task_id", "map_index")),
-        attempt.c.kind == AttemptKind.TASK.value,
+    account = BytesAsText(attempt.c.account)
+    of_last_attempt = {
+        "job_id": attempt.c.id,
+        "queued_dttm": attempt.c.queued_at,
+        "hostname": LeadingField(account, 4, "$.host"),
+        "unixname": LeadingField(account, 8, "$.user"),
+    }
+    last_attempt = (
+        sa.select()
+        .where(*(attempt.c[name] == task.c[name] for name in ("run", "task_id", "map_index")))
+        .where(attempt.c.kind == AttemptKind.TASK.value)
+        .order_by(attempt.c.id.desc())
+        .limit(1)
+        .correlate(task)
     )
     return (
         sa.select(
@@ -144,7 +126,7 @@ def _task_instance(reader: _Reader) -> sa.Select[Any]:
             ),
             task.c.label.label("rendered_map_index"),
             SecondsBetween(task.c.start_date, task.c.end_date).label("duration"),
-            queued_at.scalar_subquery().label("queued_dttm"),
+            *(last_attempt.add_columns(v).label(name) for name, v in of_last_attempt.items()),
             FromEpoch(task.c.updated_at).label("updated_at"),
         )
         .select_from(run.join(task, task.c.run == run.c.id).outerjoin(dag_task, its_task))
@@ -166,7 +148,7 @@ def _dag(reader: _Reader) -> sa.Select[Any]:
     def of_specs(connection: Connection) -> dict[str, dict[str, Any]]:
         return {each.spec.dag_id: columns_of(each.spec) for each in _stored_dags(connection)}
 
-    dag = ours.dag
+    dag, file = ours.dag, ours.file
     names = """dag_display_name description owners schedule_interval timetable_summary
         max_active_runs max_active_tasks"""
     return sa.select(
@@ -174,11 +156,16 @@ def _dag(reader: _Reader) -> sa.Select[Any]:
         (dag.c.presence != Presence.REMOVED.value).label("is_active"),
         (dag.c.presence == Presence.REMOVED.value).label("is_stale"),
         sa.false().label("is_subdag"),
+        sa.cast(None, sa.Text).label("root_dag_id"),
         dag.c.next_logical_date.label("next_dagrun"),
         dag.c.next_run_after.label("next_dagrun_create_after"),
         *reader.worked_out(tables.dag, dag.c.dag_id, names, of_specs),
+        file.c.parsed_at.label("last_parsed_time"),
+        (sa.func.coalesce(sa.func.length(file.c.problems), 0) > len("[]")).label(
+            "has_import_errors"
+        ),
         *[dag.c.spec.label("tw_spec")] * ("tw_spec" in reader.statement),
-    )
+    ).outerjoin_from(dag, file, file.c.path == dag.c.fileloc)
 
 
 def _stored_dags(connection: Connection) -> list[dags.StoredDag]:
@@ -204,14 +191,13 @@ def _variable(reader: _Reader) -> sa.Select[Any]:
 
 
 def _connection(reader: _Reader) -> sa.Select[Any]:
-    def decrypted(connection: Connection) -> dict[str, dict[str, Any]]:
-        found = {key: json.loads(text) for key, text in vault.every_connection(connection).items()}
-        for fields in found.values():
-            mask_secret(fields.get("host"), "host")  # it may be an address with a password
-        return found
+    """Of what is encrypted, only the type goes into a statement, which a server may log."""
 
-    key, names = ours.connection.c.key, "conn_type description host login schema port"
-    fields = reader.worked_out(tables.connection, key, names, decrypted)
+    def decrypted(connection: Connection) -> dict[str, dict[str, Any]]:
+        return {key: json.loads(text) for key, text in vault.every_connection(connection).items()}
+
+    key = ours.connection.c.key
+    fields = reader.worked_out(tables.connection, key, "conn_type", decrypted)
     return sa.select(key.label("conn_id"), *fields)
 
 
