@@ -201,6 +201,8 @@ def test_every_column_that_a_class_names_is_mapped(installation):
     assert (models.XCom.__tablename__, models.XCom.__table__) == ("xcom", tables.xcom)
     with pytest.raises(AttributeError, match=r"task_instance has no pid\. Its columns are dag_id"):
         _ = models.TaskInstance.pid
+    with pytest.raises(AttributeError, match="log_url is no column"):
+        _ = models.TaskInstance.log_url == "http://"
     with Session() as session, pytest.raises(AttributeError, match="slot_pool has no id"):
         _ = session.query(models.Pool).one().id
 

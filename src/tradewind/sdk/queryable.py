@@ -22,11 +22,28 @@ class Queryable(ABCMeta):
         if name in super().__getattribute__("_columns") and not _is_overridden(cls, name):
             return getattr(_mapped(cls), name)
         try:
-            return super().__getattribute__(name)
+            found = super().__getattribute__(name)
         except AttributeError as error:
             if name in ("__table__", "__tablename__") and cls._table:
                 return _mapped_table(cls._table) if name == "__table__" else cls._table
             raise absent(cls, name, error) from None
+        if type(found) is property and super().__getattribute__("_table"):
+            return _NoColumn(found.fget, found.fset, found.fdel)
+        return found
+
+
+class _NoColumn(property):
+    """A plain property compares as False, so a filter by it would quietly match nothing."""
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, str | int | float):
+            name = getattr(self.fget, "__qualname__", "This")
+            raise AttributeError(
+                f"{name} is no column, so a query cannot use it. Filter in Python."
+            )
+        return self is other
+
+    __hash__ = property.__hash__
 
 
 def absent(model: Queryable, name: str, error: AttributeError) -> AttributeError:
