@@ -7,6 +7,7 @@ from pathlib import Path
 from tradewind.loader import ignoring
 
 ARCHIVE = ".zip"
+NOT_SEARCHED = "Cannot look for DAGs in"
 
 
 def walk(root: Path, warnings: list[str]) -> Iterator[Path]:
@@ -16,11 +17,18 @@ def walk(root: Path, warnings: list[str]) -> Iterator[Path]:
         try:
             entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
         except OSError as error:
-            warnings.append(f"Cannot look for DAGs in {folder}: {error.strerror}.")
+            warnings.append(f"{NOT_SEARCHED} {folder}: {error.strerror}.")
             return
         above = (*above, folder.resolve())
         if (folder / ignoring.NAME).is_file():
-            rules = rules + ignoring.read(folder / ignoring.NAME, warnings)
+            try:
+                rules = rules + ignoring.read(folder / ignoring.NAME, warnings)
+            except (OSError, UnicodeError) as error:  # any file here may be one that must not run
+                why = "is not UTF-8 text. Save it as UTF-8"
+                if isinstance(error, OSError):
+                    why = f"cannot be read: {error.strerror}"
+                warnings.append(f"{NOT_SEARCHED} {folder}: its {ignoring.NAME} {why}.")
+                return
         for entry in entries:
             # Editors, notebooks and mounted volumes keep copies of DAG files under such names.
             if entry.name.startswith(".") or entry.name == "__pycache__":

@@ -26,11 +26,8 @@ class Rule:
 
 
 def read(file: Path, warnings: list[str]) -> list[Rule]:
-    try:
-        text = file.read_text(encoding="utf-8-sig")
-    except (OSError, UnicodeError) as error:
-        warnings.append(f"{file} is not obeyed, as it cannot be read as UTF-8 text: {error}")
-        return []
+    """Raises `OSError` or `UnicodeError`."""
+    text = file.read_text(encoding="utf-8-sig")
     rules = []
     for number, written in enumerate(text.splitlines(), 1):
         if line := _COMMENT.sub("", written).strip():
