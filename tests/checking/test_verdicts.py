@@ -1,4 +1,9 @@
+import signal
+import subprocess
+import sys
 import zipfile
+
+from support.waiting import wait_for
 
 HEAD = (
     "from datetime import *; from airflow import DAG; from airflow.decorators import task; "
@@ -19,6 +24,15 @@ def _inner():
 
 def export():
     from airflow.providers.apache.hive.hooks.hive import HiveCliHook
+"""
+PLUGIN = """
+from airflow.models import BaseOperator
+from airflow.plugins_manager import AirflowPlugin
+class Ledger(BaseOperator):
+    def execute(self, context):
+        from airflow.providers.oracle.hooks.oracle import OracleHook
+class Bank(AirflowPlugin):
+    name, operators = "bank", [Ledger]
 """
 FILES = {
     "innocent": """
@@ -72,6 +86,28 @@ from airflow.operators.subdag import SubDagOperator
 with DAG("at_the_top", schedule=None):
     SubDagOperator(task_id="inner")
 """,
+    "library": "\nimport no_such_library\ndag = DAG('library', schedule=None)",
+    "swallowed": """
+@task
+def load():
+    try:
+        from airflow.providers.mysql.hooks.mysql import MySqlHook
+        MySqlHook().run("call load()")
+    except Exception as error:
+        print(error)
+with DAG("swallowed", schedule=None):
+    load()
+""",
+    "by_name": """
+from pkgutil import resolve_name
+with DAG("by_name", schedule=None):
+    task(resolve_name("common.helpers:tidy"))()
+""",
+    "by_plugin": """
+from airflow.operators.bank import Ledger
+with DAG("by_plugin", schedule=None):
+    Ledger(task_id="post")
+""",
     "variable": "\nDAG(Variable.get('name'), schedule=None)",
     "broken": "\n1 / 0",
     "twin": "\ndag = DAG('innocent', schedule=None)",
@@ -85,7 +121,8 @@ def places(findings):
 def test_each_file_gets_its_verdict_with_every_cause_at_its_line(airflow_home):
     airflow_home.write("dags/common/__init__.py", "from .helpers import *")
     airflow_home.write("dags/common/helpers.py", HELPERS)
-    airflow_home.write("plugins/macros.py", "from airflow.plugins_manager import AirflowPlugin")
+    plugin = airflow_home.path / "plugins/bank.py"
+    airflow_home.write(plugin, PLUGIN)
     for name, body in FILES.items():
         airflow_home.write(f"dags/{name}.py", HEAD + body[1:])
     with zipfile.ZipFile(airflow_home.path / "dags/packed.zip", "w") as archive:
@@ -96,7 +133,7 @@ def test_each_file_gets_its_verdict_with_every_cause_at_its_line(airflow_home):
     assert {name: (f["verdict"], places(f["errors"])) for name, f in files.items()} == {
         "innocent.py": ("runs", []),
         "common/helpers.py": ("runs", []),
-        f"{airflow_home.path}/plugins/macros.py": ("runs", []),
+        str(plugin): ("runs", []),
         "providers.py": (
             "needs_providers",
             [
@@ -107,7 +144,14 @@ def test_each_file_gets_its_verdict_with_every_cause_at_its_line(airflow_home):
         ),
         "in_a_helper.py": ("unsupported", [("unsupported", "common/helpers.py:10")]),
         "packed.zip": ("unsupported", [("unsupported", "common/helpers.py:10")]),
-        "in_a_task.py": ("unsupported", [("unsupported", "in_a_task.py:5")]),
+        "in_a_task.py": (
+            "unsupported",
+            [("unsupported", "in_a_task.py:5"), ("needs_libraries", "in_a_task.py:4")],
+        ),
+        "library.py": ("needs_libraries", [("needs_libraries", "library.py:2")]),
+        "swallowed.py": ("needs_providers", [("needs_providers", "swallowed.py:5")]),
+        "by_name.py": ("unsupported", [("unsupported", "common/helpers.py:10")]),
+        "by_plugin.py": ("needs_providers", [("needs_providers", f"{plugin}:5")]),
         "at_the_top.py": ("unsupported", [("unsupported", "at_the_top.py:4")]),
         "variable.py": ("undecided", [("undecided", "variable.py:2")]),
         "broken.py": ("fails", [("fails", "broken.py:2")]),
@@ -115,7 +159,6 @@ def test_each_file_gets_its_verdict_with_every_cause_at_its_line(airflow_home):
     }
     assert files["providers.py"]["providers"] == ["apache-hive", "cncf-kubernetes", "postgres"]
     assert files["innocent.py"]["warnings"] == []
-    assert places(files["in_a_task.py"]["warnings"]) == [("missing_library", "in_a_task.py:4")]
 
     text = airflow_home.call(airflow_home.path / "dags/providers.py", status=3)
     assert text.endswith("tradewind providers install apache-hive cncf-kubernetes postgres\n")
@@ -141,7 +184,7 @@ def test_the_classic_traps_are_warnings_that_fail_only_a_strict_check(airflow_ho
     assert [each for file in files.values() for each in places(file["warnings"])] == [
         ("long_catchup", "behind.py:2"),
         ("dag", "misplaced.py:2"),
-        ("moving_start_date", "moving.py:3"),
+        ("moving_start_date", "moving.py:2"),
         ("dag", "never.py:2"),
         ("slow_import", "slow.py:3"),
     ]
@@ -170,8 +213,11 @@ def test_settings_are_judged_and_no_value_is_printed(airflow_home):
         """,
     )
 
+    airflow_home.write("webserver_config.py", "# AUTH_TYPE = AUTH_OID\nAUTH_TYPE = AUTH_LDAP")
+
     report = airflow_home.check(status=3)
 
+    assert any("its AUTH_LDAP has no effect" in notice for notice in report["notices"])
     assert {each["key"]: each["verdict"] for each in report["settings"]} == {
         "parallelism": "honoured",
         "dag_concurrency": "honoured",
@@ -190,3 +236,28 @@ def test_settings_are_judged_and_no_value_is_printed(airflow_home):
 def test_a_folder_without_dags_does_not_pass(airflow_home):
     assert "There is no /nowhere" in airflow_home.call("/nowhere", status=1)
     assert "There are no DAG files" in airflow_home.call(status=1)
+
+
+def test_a_folder_whose_airflowignore_is_refused_is_not_entered_and_does_not_pass(airflow_home):
+    airflow_home.write("dags/one.py", HEAD + "dag = DAG('one', schedule=None)")
+    airflow_home.write("dags/team/old.py", HEAD + "open(__file__ + '.ran', 'w')")
+    (airflow_home.path / "dags/team/.airflowignore").write_text("old", encoding="utf-16")
+
+    report = airflow_home.check(status=3)
+
+    assert list(report["files"]) == ["one.py"]
+    assert "team: its .airflowignore is not UTF-8 text" in report["notices"][0]
+
+
+def test_a_check_that_is_cancelled_leaves_nothing_behind(airflow_home, tmp_path):
+    begun, temporary = tmp_path / "begun", tmp_path / "temporary"
+    temporary.mkdir()
+    airflow_home.write("dags/a.py", HEAD + f"import time; open('{begun}', 'w'); time.sleep(60)")
+    environment = airflow_home.env | {"TMPDIR": str(temporary)}
+
+    with subprocess.Popen([sys.executable, "-m", "tradewind", "check"], env=environment) as check:
+        wait_for(begun.exists)
+        check.send_signal(signal.SIGTERM)
+
+    assert check.returncode != 0
+    assert not list(temporary.glob("tradewind-check-*"))

@@ -1,5 +1,6 @@
 """`tradewind check`."""
 
+import signal
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,6 +19,7 @@ _MOST_NAMED = 5
 _HEADINGS = {
     "runs": "Runs as it is",
     "needs_providers": "Needs providers",
+    "needs_libraries": "Needs libraries",
     "unsupported": "Uses something unsupported",
     "undecided": "Undecided",
     "fails": "Does not load",
@@ -44,6 +46,8 @@ def check(
     """Tell whether DAG files and settings would work here. It runs no task and writes nothing."""
     from tradewind.operations import checking
 
+    # As CI cancels a job. The temporary folder may hold a copy of airflow.cfg, and must go.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     report = checking.run(path, address, against)
     if output in (Format.JSON, Format.YAML):
         show_whole(report, output)
@@ -65,6 +69,7 @@ def _file(file: "File") -> Iterator[str]:
     for dag in file.dags:
         by_rules[dag.rules].append(dag.dag_id)
     dags = "; ".join(f"{_some(ids)} (rule set {rules})" for rules, ids in by_rules.items())
+    dags = dags or ("" if file.errors else "no DAGs")
     yield f"  {file.path}: {dags}" if dags else f"  {file.path}"
     for error in file.errors:
         yield f"    {_place(error)}: {error.message}".replace("\n", "\n      ")

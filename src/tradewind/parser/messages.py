@@ -35,6 +35,8 @@ class Examined(Struct):
     variables_read: dict[str, bool] = {}
     connections_read: dict[str, bool] = {}
     folders: list[str] = []  # that the import added to `sys.path`
+    # What tasks will run, however they came by it: files, each with a function or class in it.
+    code: list[tuple[str, str]] = []
 
 
 class Parse(Struct, frozen=True):

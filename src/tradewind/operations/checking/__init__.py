@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from tradewind.config import settings
+from tradewind.loader.finding import NOT_SEARCHED
 from tradewind.model.errors import TradewindError
 from tradewind.operations import configuration
 from tradewind.operations.checking import against, holdings, real_airflow, setting_verdicts, stage
@@ -36,10 +37,10 @@ def run(path: Path | None, address: str | None = None, airflow: Path | None = No
     with stage.without(setting_verdicts.wrong()):
         held = holdings.read(address, report.notices)
     report.settings, report.database = setting_verdicts.judge(), held.origin
-    report.notices += configuration.of_quotes_and_comments()
+    report.notices += (*configuration.of_quotes_and_comments(), *setting_verdicts.of_sign_in())
     folder = _folder_of(place)
     with stage.without(setting_verdicts.wrong()), stage.set_up(folder, held) as database:
-        paths = _files(place, report.notices)
+        paths = _files(place, report)
         report.notices += configuration.of_extensions()
         slow_after = max(settings.IMPORT_TIMEOUT.get(), 0) * _SLOW_SHARE or _SLOW_WITHOUT_LIMIT
         examination = Examination(held.pinned_rules, slow_after)
@@ -59,12 +60,16 @@ def _folder_of(place: Path) -> Path:
     return place if place.is_dir() else place.parent
 
 
-def _files(place: Path, notices: list[str]) -> list[str]:
+def _files(place: Path, report: Report) -> list[str]:
     if place.is_file():
         return [str(place)]
     survey = Surveyor(with_plugins=True).survey(settings.DAGS_FOLDER.get())
-    notices += survey.warnings
+    report.notices += survey.warnings
+    gaps = [each for each in survey.warnings if each.startswith(NOT_SEARCHED)]
+    report.is_complete = not gaps
     own = [path for path in survey.digests if Path(path).is_relative_to(place)]
+    if gaps and not own:
+        raise TradewindError(gaps[0])
     if not own:
         raise TradewindError(f"There are no DAG files in {place}. Give the folder that holds them.")
     plugins = settings.PLUGINS_FOLDER.get()

@@ -15,6 +15,7 @@ from tradewind.operations.importing import resources
 from tradewind.operations.importing.report import Report
 from tradewind.store import dags, pools, urls, vault
 from tradewind.store.airflow import installation
+from tradewind.store.airflow.history import History
 from tradewind.store.airflow.source import Source
 from tradewind.store.database import Database
 from tradewind.store.variables import Variable
@@ -29,8 +30,8 @@ class Holdings:
     variables: dict[str, Variable] = field(default_factory=dict)
     connections: dict[str, bytes] = field(default_factory=dict)
     pinned_rules: dict[str, Rules] = field(default_factory=dict)
-    # For each DAG that has run, the date at which its schedule goes on, if that is known.
-    resumes_at: dict[str, datetime | None] = field(default_factory=dict)
+    # For each DAG that has run, the date at which its schedule goes on.
+    resumes_at: dict[str, datetime] = field(default_factory=dict)
 
 
 def read(address: str | None, notices: list[str]) -> Holdings:
@@ -59,10 +60,12 @@ def _of_airflow(source: Source, notices: list[str]) -> Holdings:
         held = Holdings(str(source))
         held.pools |= {row["pool"] for row in installation.pools(source)}
         held.connection_ids = {row["conn_id"] for row in installation.connections(source)}
+        history = History(source)
         for dag in installation.dags(source):
-            if dag.runs:
-                held.pinned_rules[dag.dag_id] = 3 if source.major == 3 else 2
-                held.resumes_at[dag.dag_id] = dag.next.start if dag.next else None
+            held.pinned_rules[dag.dag_id] = 3 if source.major == 3 else 2
+            date = dag.next.start if dag.next else _last_date(source, history, dag.dag_id)
+            if dag.runs and date:
+                held.resumes_at[dag.dag_id] = date
         try:
             values = resources.read(source, (), Report(str(source), source.major, is_dry_run=True))
         except TradewindError:
@@ -73,6 +76,13 @@ def _of_airflow(source: Source, notices: list[str]) -> Holdings:
             return held
     held.variables, held.connections, held.has_values = values.variables, values.connections, True
     return held
+
+
+def _last_date(source: Source, history: History, dag_id: str) -> datetime | None:
+    """Airflow notes no next run before 2.2, nor always after."""
+    with source.read() as connection:
+        run = history.last_automatic_run(connection, dag_id)
+    return run.logical_date if run else None
 
 
 def _of_tradewind(database: Database) -> Holdings:

@@ -13,21 +13,22 @@ from tradewind.model.spec import DagSpec, ImportProblem
 from tradewind.model.text import storable
 from tradewind.operations.checking import traps, trying
 from tradewind.operations.checking.holdings import Holdings
-from tradewind.operations.checking.outline import Import
+from tradewind.operations.checking.names import Scope
+from tradewind.operations.checking.outline import TOP, Import
 from tradewind.operations.checking.reach import Place, Reach, reach_of
 from tradewind.operations.checking.report import Caution, Dag, File, Finding, Verdict
 from tradewind.parser.catalogue import Reading
 from tradewind.parser.messages import Examined
-from tradewind.sdk.connections import how_to_create
+from tradewind.sdk.connections import DEFAULTS, how_to_create
 from tradewind.sdk.exceptions import UnsupportedFeature
 from tradewind.sdk.providers import DAG_MAKERS, install_command
 from tradewind.timetables import timetable_for
 
 _PROVIDER_IN_ADVICE = re.compile(re.escape(install_command("")) + r"([\w-]+)")
+_NO_MODULE = re.compile(r"No module named '(?!airflow\b)")
 _TRIED_IN_FULL = {"airflow", *DAG_MAKERS}
-# Their hooks do without them, by the machine's own credentials or defaults.
-_DISPENSABLE = {"aws_default", "kubernetes_default", "spark_default"}
 _MOST_NAMED = 10
+_INSTALL_IT = "Install it here and wherever tasks run, or put it on PYTHONPATH."
 
 
 class Judge:
@@ -37,7 +38,7 @@ class Judge:
         self._held, self._slow_after, self._now = held, slow_after, now
         self._reaches = {reading.path: _reach(reading) for reading in readings}
         self._answers = trying.ask(self._questions(readings))
-        self._refusals = {(name, is_use): why for name, is_use, why in self._answers.refusals}
+        self._refusals = {(name, how): why for name, how, why in self._answers.refusals}
         self._homes: dict[str, str] = {}  # by DAG id
         self._unchecked: dict[str, set[str]] = defaultdict(set)  # by kind
 
@@ -49,14 +50,14 @@ class Judge:
         for problem in reading.parsed.problems:
             if not any(_cure(error.message) in problem.message for error in errors):
                 errors.append(self._of_problem(problem, reading))
+        file.providers = sorted({name for e in errors if (name := _provider_in(e.message))})
+        if not file.providers:  # which bring libraries with them
+            errors += self._of_libraries(reach, reading)
         for error in (*errors, *self._repeated(specs, file.path)):
             file.add_error(error)
-        file.providers = sorted({name for e in errors if (name := _provider_in(e.message))})
         for spec in specs:
             file.warnings += self._of_dag(spec, file.path)
         file.warnings += self._of_whole(reading, reach)
-        if not file.providers:  # which bring libraries with them
-            file.warnings += self._of_libraries(reach, reading)
         return file
 
     def notices(self) -> Iterator[str]:
@@ -70,15 +71,16 @@ class Judge:
                 )
 
     def _questions(self, readings: list[Reading]) -> trying.Questions:
-        questions = trying.Questions(set(), set(), set(), set())
+        questions = trying.Questions()
         for reading in readings:
             reach = self._reaches[reading.path]
             for each, _ in reach.imports:
                 if _library(each) in _TRIED_IN_FULL:
                     questions.statements.add(_statement(each))
                 else:
-                    questions.libraries.add(_library(each))
-            questions.uses |= {(name, use.is_use) for use in reach.uses for name in use.meanings}
+                    questions.libraries.add(each.module)
+            questions.uses |= {(name, use.how) for use in reach.uses for name in use.meanings}
+            questions.hooks |= reach.hooks.keys()
             questions.connections |= _connections(reading, reach).keys() - self._held.connection_ids
         return questions
 
@@ -90,23 +92,21 @@ class Judge:
             if failure and not (each.is_at_top and _has_passed(reading, place)):
                 causes.setdefault(failure, place)
         for use in reach.uses:
-            known = [key for name in use.meanings if (key := (name, use.is_use)) in self._refusals]
+            known = [key for name in use.meanings if (key := (name, use.how)) in self._refusals]
             has_passed = use.is_at_top and _has_passed(reading, use.place)
             if known and all(map(self._refusals.get, known)) and not has_passed:
                 causes.setdefault(str(self._refusals[known[0]]), use.place)
         for cause, place in causes.items():
-            code = Verdict.NEEDS_PROVIDERS if _provider_in(cause) else Verdict.UNSUPPORTED
-            yield _at(place, reading, code, cause)
+            yield _at(place, reading, _code_of(cause) or Verdict.UNSUPPORTED, cause)
 
     def _of_problem(self, problem: ImportProblem, reading: Reading) -> Finding:
-        examined, message, code = _examined(reading), problem.message, Verdict.FAILS
+        examined, message = _examined(reading), problem.message
+        code = _code_of(message) or Verdict.FAILS
         read = examined.variables_read | examined.connections_read
         lacked = [name for name, is_there in read.items() if not is_there]
-        if _provider_in(message):
-            code = Verdict.NEEDS_PROVIDERS
-        elif message.startswith(UnsupportedFeature.__name__):
-            code = Verdict.UNSUPPORTED
-        elif lacked and not self._held.has_values:
+        if code is Verdict.NEEDS_LIBRARIES:
+            message = f"{message}. {_INSTALL_IT}"
+        elif code is Verdict.FAILS and lacked and not self._held.has_values:
             code = Verdict.UNDECIDED
             message = (
                 f"Its import asks for {', '.join(map(repr, lacked))}, and no database gave that. "
@@ -147,8 +147,11 @@ class Judge:
             yield _at(place, reading, Caution.SLOW_IMPORT, message)
         if not self._held.origin and not reading.parsed.problems:  # so it has used a default
             self._unchecked["Variables"] |= {k for k, v in examined.variables_read.items() if not v}
-        named = _connections(reading, reach)
-        known = self._held.connection_ids | self._answers.outside_connections | _DISPENSABLE
+        hooked = {
+            n: at for (hook, n), at in reach.hooks.items() if hook in self._answers.connecting
+        }
+        named = hooked | _connections(reading, reach)
+        known = self._held.connection_ids | self._answers.outside_connections | DEFAULTS.keys()
         for conn_id in self._unknown("Connections", named.keys() - known):
             message = f"There is no Connection {conn_id!r}. {how_to_create(conn_id)}"
             yield _at(named[conn_id], reading, Caution.UNKNOWN_CONNECTION, message)
@@ -156,14 +159,14 @@ class Judge:
     def _of_libraries(self, reach: Reach, reading: Reading) -> Iterator[Finding]:
         absent = self._answers.absent_libraries
         first = {
-            _library(each): place
+            absent[each.module]: place
             for each, place in reversed(reach.imports)
-            if _library(each) in absent and not (each.is_at_top and _has_passed(reading, place))
+            if each.module in absent and not (each.is_at_top and _has_passed(reading, place))
         }
         for library, place in sorted(first.items()):
             if not any(repr(library) in each.message for each in reading.parsed.problems):
-                message = f"{library} is not installed. Install it wherever tasks run."
-                yield _at(place, reading, Caution.MISSING_LIBRARY, message)
+                message = f"There is no module {library}. {_INSTALL_IT}"
+                yield _at(place, reading, Verdict.NEEDS_LIBRARIES, message)
 
     def _unknown(self, kind: str, names: set[str]) -> list[str]:
         if self._held.origin:
@@ -181,10 +184,13 @@ def _reach(reading: Reading) -> Reach:
     path, added = Path(reading.path), list(map(Path, _examined(reading).folders))
     # A file that has failed may not have come to the line where it adds its own folder.
     folders = [*added, *places.folders().values(), *[path.parent] * bool(reading.parsed.problems)]
-    if not finding.is_archive(path):
-        return reach_of([path], folders)
-    members = (file for each in added if each.name == path.name for file in each.glob("*.py"))
-    return reach_of(sorted(m for m in members if finding.mentions_dags(m.read_bytes())), folders)
+    files = [path]
+    if finding.is_archive(path):
+        members = (file for each in added if each.name == path.name for file in each.glob("*.py"))
+        files = sorted(each for each in members if finding.mentions_dags(each.read_bytes()))
+    of_tasks = [Scope(Path(file), name) for file, name in _examined(reading).code]
+    own = [each for each in of_tasks if any(map(each.file.is_relative_to, folders))]
+    return reach_of([*(Scope(file, TOP) for file in files), *own], folders)
 
 
 def _has_passed(reading: Reading, place: Place) -> bool:
@@ -220,6 +226,14 @@ def _statement(each: Import) -> str:
 
 def _library(each: Import) -> str:
     return each.module.partition(".")[0]
+
+
+def _code_of(message: str) -> Verdict | None:
+    if _provider_in(message):
+        return Verdict.NEEDS_PROVIDERS
+    if message.startswith(UnsupportedFeature.__name__) or trying.REFUSED in message:
+        return Verdict.UNSUPPORTED
+    return Verdict.NEEDS_LIBRARIES if _NO_MODULE.search(message) else None
 
 
 def _provider_in(message: str) -> str | None:

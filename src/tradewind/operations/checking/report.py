@@ -13,6 +13,7 @@ class Verdict(StrEnum):
 
     UNSUPPORTED = "unsupported"
     NEEDS_PROVIDERS = "needs_providers"
+    NEEDS_LIBRARIES = "needs_libraries"
     UNDECIDED = "undecided"
     FAILS = "fails"
     DIFFERS = "differs"
@@ -26,7 +27,6 @@ class Caution(StrEnum):
     SLOW_IMPORT = "slow_import"
     UNKNOWN_POOL = "unknown_pool"
     UNKNOWN_CONNECTION = "unknown_connection"
-    MISSING_LIBRARY = "missing_library"
     NOT_COMPARED = "not_compared"
 
 
@@ -73,11 +73,12 @@ class Report(Struct, kw_only=True):
     files: list[File] = []
     settings: list[SettingVerdict] = []
     notices: list[str] = []
+    is_complete: bool = True  # unless a folder could not be searched
 
     @property
     def has_errors(self) -> bool:
         is_wrong = any(each.verdict == "wrong" for each in self.settings)
-        return is_wrong or any(file.errors for file in self.files)
+        return is_wrong or not self.is_complete or any(file.errors for file in self.files)
 
     @property
     def has_warnings(self) -> bool:

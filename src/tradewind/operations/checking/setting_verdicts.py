@@ -3,6 +3,8 @@
 import difflib
 import re
 import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,7 @@ from tradewind.operations import configuration
 from tradewind.operations.checking.report import SettingVerdict
 
 _SURELY_A_TYPO = 0.93
+_OTHER_SIGN_IN = re.compile(rb"^AUTH_TYPE\s*=\s*(AUTH_(?!DB)\w+)", re.MULTILINE)
 
 
 @cache
@@ -41,6 +44,18 @@ def judge() -> list[SettingVerdict]:
         else:
             verdicts.append(SettingVerdict(*name, "honoured"))
     return verdicts
+
+
+def of_sign_in() -> Iterator[str]:
+    """Airflow keeps the way of signing in outside its settings."""
+    given = sources.find([("fab", "config_file"), ("webserver", "config_file")])
+    file = Path(given.text) if given and given.text else sources.home() / "webserver_config.py"
+    with suppress(OSError):
+        if way := _OTHER_SIGN_IN.search(file.read_bytes()):
+            yield (
+                f"{file} is not read, so its {way[1].decode()} has no effect. People sign in with "
+                "a password, a token or OpenID Connect. See [oidc] and `tradewind users`."
+            )
 
 
 def _of_unused(name: sources.Name) -> SettingVerdict:

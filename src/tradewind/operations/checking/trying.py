@@ -4,42 +4,52 @@ That imports providers, plugins and the secrets backend, so it is done by a chil
 with `python -m`.
 """
 
+import inspect
 import os
 import subprocess
 import sys
 from contextlib import suppress
 from importlib import import_module
 from importlib.util import find_spec
+from itertools import accumulate
 from pathlib import Path
 from types import FunctionType, ModuleType
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import msgspec
 from msgspec import Struct
 
 from tradewind.compat import advice
 from tradewind.compat.stand_ins import StandIn
+from tradewind.config import settings
 from tradewind.config.sources import scratch
 from tradewind.loader import extensions, outside, process
 from tradewind.model.errors import TradewindError
-from tradewind.sdk import providers, secret_sources
-from tradewind.sdk.exceptions import UnsupportedFeature
+from tradewind.operations.checking.outline import How
+from tradewind.sdk import providers, refusals, secret_sources
+from tradewind.sdk.dag import DAG
+from tradewind.sdk.exceptions import AirflowException, UnsupportedFeature
+from tradewind.sdk.queryable import Queryable
+from tradewind.store.metadata.errors import switched_off
 
 _PATIENCE = 600
+REFUSED = " is not supported by Tradewind."
 
 
 class Questions(Struct):
-    statements: set[str]  # each imports one thing from `airflow`
-    libraries: set[str]
-    uses: set[tuple[str, bool]]  # a dotted name, and whether it is called or only named
-    connections: set[str]
+    statements: set[str] = set()  # each imports one thing from `airflow`
+    libraries: set[str] = set()  # as the modules that are imported
+    uses: set[tuple[str, How]] = set()  # of dotted names
+    connections: set[str] = set()
+    hooks: set[tuple[str, str]] = set()  # dotted names, each with its first argument
 
 
 class Answers(Struct):
     failures: dict[str, str] = {}  # by statement, what is wrong and what to do
-    absent_libraries: set[str] = set()
-    refusals: list[tuple[str, bool, str | None]] = []  # of the uses whose names exist
+    absent_libraries: dict[str, str] = {}  # by module, as much of its name as is missing
+    refusals: list[tuple[str, How, str | None]] = []  # of the uses whose names exist
     outside_connections: set[str] = set()  # those that a backend or the environment has
+    connecting: set[str] = set()  # the hooks that take a Connection's id first
 
 
 def ask(questions: Questions) -> Answers:
@@ -64,10 +74,15 @@ def _answer(questions: Questions) -> Answers:
     for statement in sorted(questions.statements):
         if failure := _failure_of(statement):
             answers.failures[statement] = failure
-    answers.absent_libraries = {name for name in questions.libraries if _is_absent(name)}
-    for dotted, is_use in sorted(questions.uses):
+    answers.absent_libraries = {m: lack for m in questions.libraries if (lack := _absent_of(m))}
+    for dotted, how in sorted(questions.uses):
         with suppress(Exception):  # it does not exist, of which its import tells
-            answers.refusals.append((dotted, is_use, _refusal_of(dotted, is_use)))
+            answers.refusals.append((dotted, how, _refusal_of(dotted, how)))
+    for hook, text in questions.hooks:
+        with suppress(Exception):
+            if _takes_a_connection(_resolve(hook)):
+                answers.connecting.add(hook)
+                questions.connections.add(text)
     for conn_id in questions.connections:
         with suppress(Exception):
             is_set = secret_sources.from_environment("CONN", conn_id)
@@ -85,24 +100,64 @@ def _failure_of(statement: str) -> str | None:
     return None
 
 
-def _is_absent(library: str) -> bool:
-    return library not in sys.modules and not find_spec(library)
+def _absent_of(module: str) -> str | None:
+    """It looks inside namespaces such as `google`, which many libraries share, and runs no code."""
+    for name in accumulate(module.split("."), "{}.{}".format):
+        if name in sys.modules and getattr(sys.modules[name], "__path__", None) is None:
+            return None
+        if not (spec := find_spec(name)):
+            return name
+        if spec.origin:
+            return None
+    return None
 
 
-def _refusal_of(dotted: str, is_use: bool) -> str | None:
+def _resolve(dotted: str) -> Any:
     first, *rest = dotted.split(".")
     found: object = import_module(first)
+    for word in rest:
+        if isinstance(found, ModuleType) and not hasattr(found, word):
+            found = import_module(f"{found.__name__}.{word}")
+        elif isinstance(found, type) and issubclass(found, DAG) and not hasattr(found, word):
+            found = getattr(found.__new__(found), word)  # an instance tells what to use instead
+        else:
+            found = getattr(found, word)
+    return found
+
+
+def _refusal_of(dotted: str, how: How) -> str | None:
     try:
-        for word in rest:
-            if isinstance(found, ModuleType) and not hasattr(found, word):
-                found = import_module(f"{found.__name__}.{word}")
-            else:
-                found = getattr(found, word)
-        if is_use and _only_refuses(found):
-            found()  # type: ignore[operator]
-    except UnsupportedFeature as error:
-        return str(error)
+        found = _resolve(dotted)
+    except (UnsupportedFeature, AttributeError) as error:
+        if isinstance(error, UnsupportedFeature) or REFUSED in str(error):
+            return str(error)
+        raise
+    if how is How.QUERIED and settings.TASK_DATABASE_ACCESS.get() == "none":
+        return str(switched_off())
+    if how is How.CHANGED and isinstance(found, Queryable) and found._table:
+        return str(refusals.of_change(found._table))
+    if how is How.CALLED and _only_refuses(found):
+        try:
+            found(*_arguments_for(found))
+        except AirflowException as error:
+            return str(error)
     return None
+
+
+def _arguments_for(refuser: Any) -> list[None]:
+    parameters = [] if isinstance(refuser, StandIn) else _parameters(refuser)
+    return [None for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD]
+
+
+def _takes_a_connection(hook: Any) -> bool:
+    first = _parameters(hook)[0]
+    # The hooks of databases take `*args`, of which the first is the id.
+    is_passed_on = first.kind is first.VAR_POSITIONAL and hasattr(hook, "get_records")
+    return is_passed_on or first.name.endswith("conn_id")
+
+
+def _parameters(function: Any) -> list[inspect.Parameter]:
+    return list(inspect.signature(function).parameters.values())
 
 
 def _only_refuses(found: object) -> bool:

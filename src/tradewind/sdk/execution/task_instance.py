@@ -306,7 +306,7 @@ class TaskInstance(Census, metaclass=Queryable):
 
     def set_state(self, state: object, session: object = None) -> NoReturn:
         raise AirflowException(
-            f"DAG code cannot set the state of {self.task_id!r}. A task sets its own by raising "
+            "DAG code cannot set the state of a task instance. A task sets its own by raising "
             "AirflowSkipException or AirflowFailException, and a branch skips others."
         )
 
