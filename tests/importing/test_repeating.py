@@ -116,6 +116,27 @@ def test_a_run_that_both_have_worked_on_holds_its_dag(home):
     assert Run(home, "interrupted", "by_hand").states == {"hang": "success"}
 
 
+def test_a_repeat_does_not_bring_back_work_that_was_done_here_and_cleaned_away(home):
+    home.airflow.sql("UPDATE dag_run SET logical_date = NULL WHERE dag_id = 'interrupted'")
+    assert home.take_over()["imported"]["queued asset events"]
+    home.sql("DELETE FROM tw_delivery")
+    home.sql("DELETE FROM tw_run WHERE dag_id = 'interrupted'")
+    home.call("db", "clean", "--clean-before-timestamp", "now", "--dag-ids", "nightly", "--yes")
+    home.airflow.sql("UPDATE dag_run SET state = 'queued' WHERE run_id = :id", id=FIRST_NIGHT)
+
+    report = home.take_over()
+
+    assert report["left_out"].about("cleaned away") == [
+        "interrupted by_hand",
+        f"nightly {FIRST_NIGHT}",
+    ]
+    assert not home.sql("SELECT * FROM tw_delivery")
+
+    home.call("dags", "delete", "valuation", "--yes")
+    assert home.take_over("--overwrite")["imported"]["queued asset events"]
+    assert home.runs("interrupted")
+
+
 def test_an_import_that_is_cut_off_starts_nothing_wrongly_and_is_resumed(home):
     home.configure("core", dags_are_paused_at_creation=False)
     home.call("db", "migrate")

@@ -17,7 +17,7 @@ from sqlalchemy import Connection
 from tradewind.config import settings
 from tradewind.model.code import Footprint, Provenance
 from tradewind.model.events import DagChanged
-from tradewind.model.records import BY_IMPORT, MAIN_SHARD
+from tradewind.model.records import MAIN_SHARD
 from tradewind.model.spec import DagSpec, ImportProblem
 from tradewind.model.states import Presence
 from tradewind.store import assets, bulk, imports, inbox, restless, versions
@@ -187,8 +187,8 @@ def _put_dag(
     else:
         paused = spec.is_paused_upon_creation
         paused = settings.PAUSED_AT_CREATION.get() if paused is None else paused
-        by = BY_IMPORT if imports.is_expected(connection, spec.dag_id) else None
-        paused = paused or bool(by)  # or it would repeat the days that Airflow has run
+        by = imports.expected_by(connection, spec.dag_id)
+        paused = paused or bool(by)  # or it would repeat the days that have run elsewhere
         first = {"is_paused": paused, "paused_at": now if paused else None, "paused_by": by}
         first_row = {"dag_id": spec.dag_id, "consecutive_failures": 0, "drains": False, **first}
         connection.execute(dag.insert(), new | first_row)

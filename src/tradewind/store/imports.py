@@ -1,15 +1,24 @@
 """What an import writes, and what tells a later one whether anything here has changed since."""
 
+import hashlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
+import msgspec
 import sqlalchemy as sa
 from msgspec.structs import asdict
 from sqlalchemy import Connection
 
 from tradewind.model.assets import AssetEventRecord
-from tradewind.model.records import MAIN_SHARD, AttemptRecord, RunRecord, TaskKey, TaskRecord
+from tradewind.model.records import (
+    BY_IMPORT,
+    MAIN_SHARD,
+    AttemptRecord,
+    RunRecord,
+    TaskKey,
+    TaskRecord,
+)
 from tradewind.store import bulk
 from tradewind.store.leases import Lease
 from tradewind.store.tables import (
@@ -31,7 +40,7 @@ LEASE = "import"
 # No lease has the epoch 0. So what is imported is older, by its id, than all that has run here.
 _FIRST_OWN_ID = next(Lease(LEASE, 1).ids())
 _KEY = "run", "task_id", "map_index"
-_EXPECTED = "expected DAG"
+_EXPECTED, _TAKEN_OVER, _DELIVERED = "expected DAG", "unfinished run", "delivered event"
 
 
 class Present(NamedTuple):
@@ -78,6 +87,11 @@ def is_untouched(connection: Connection, run_id: int) -> bool:
     return connection.scalar(query.where(run.c.id == run_id)) is not None
 
 
+def was_taken_over(connection: Connection, record: RunRecord) -> bool:
+    """Whether an import has brought it unfinished. That is still known when the run has gone."""
+    return _mark_of(connection, _TAKEN_OVER, _name(record.dag_id, record.run_id)) is not None
+
+
 def add_runs(
     connection: Connection,
     runs: Sequence[tuple[RunRecord, str]],
@@ -88,6 +102,8 @@ def add_runs(
     stamps = {"shard": MAIN_SHARD, "updated_at": now, "imported_at": now}
     rows = [asdict(record) | stamps | {"import_digest": digest} for record, digest in runs]
     bulk.insert(connection, run, rows)
+    unfinished = (each for each, _ in runs if not each.end_date)
+    mark(connection, _TAKEN_OVER, {_name(r.dag_id, r.run_id): _name(r.dag_id) for r in unfinished})
     bulk.insert(connection, task, [asdict(record) | {"updated_at": now} for record in tasks])
 
 
@@ -121,13 +137,21 @@ def deliver(
     connection: Connection, event: AssetEventRecord, dag_id: str, taker: int | None
 ) -> bool:
     """False if an earlier import has. One event may go to several DAGs."""
-    if not (found := _id_of(connection, event)):
-        connection.execute(asset_event.insert(), asdict(event) | {"shard": MAIN_SHARD})
-    key = {"event": found or event.id, "dag_id": dag_id}
-    is_new = not connection.scalar(sa.select(delivery.c.event).filter_by(**key))
+    # Not judged by the delivery, which is cleaned away with the run that took it.
+    name = _name(dag_id, event.uri, event.at.timestamp(), event.alias)
+    is_new = _mark_of(connection, _DELIVERED, name) is None
     if is_new or taker:
-        upsert(connection, delivery, [key | {"run": taker}])
+        if not (found := _id_of(connection, event)):
+            connection.execute(asset_event.insert(), asdict(event) | {"shard": MAIN_SHARD})
+        upsert(connection, delivery, [{"event": found or event.id, "dag_id": dag_id, "run": taker}])
+        mark(connection, _DELIVERED, {name: _name(dag_id)})
     return is_new
+
+
+def forget_work(connection: Connection, dag_id: str) -> None:
+    """For a DAG that is deleted, and begins afresh."""
+    of_work = imported.delete().where(imported.c.kind.in_([_TAKEN_OVER, _DELIVERED]))
+    connection.execute(of_work.filter_by(digest=_name(dag_id)))
 
 
 def withdraw_all_but(connection: Connection, dag_id: str, kept: Sequence[AssetEventRecord]) -> None:
@@ -143,14 +167,17 @@ def _id_of(connection: Connection, event: AssetEventRecord) -> int | None:
     return found
 
 
-def expect(connection: Connection, dag_ids: Collection[str]) -> None:
-    """Airflow has these. Each is created paused, whenever its file comes."""
-    mark(connection, _EXPECTED, dict.fromkeys(dag_ids, ""))
+def expect(connection: Connection, dag_ids: Collection[str], by: str = BY_IMPORT) -> None:
+    """These have run elsewhere. Each is created paused, whenever its file comes."""
+    mark(connection, _EXPECTED, dict.fromkeys(dag_ids, by))
 
 
-def is_expected(connection: Connection, dag_id: str) -> bool:
-    query = sa.select(imported.c.name).filter_by(kind=_EXPECTED, name=dag_id)
-    return connection.scalar(query) is not None
+def expected(connection: Connection) -> set[str]:
+    return set(marks(connection, _EXPECTED))
+
+
+def expected_by(connection: Connection, dag_id: str) -> str | None:
+    return _mark_of(connection, _EXPECTED, dag_id)
 
 
 def marks(connection: Connection, kind: str) -> dict[str, str]:
@@ -162,3 +189,14 @@ def marks(connection: Connection, kind: str) -> dict[str, str]:
 def mark(connection: Connection, kind: str, digests: Mapping[str, str]) -> None:
     rows = [{"kind": kind, "name": name, "digest": digest} for name, digest in digests.items()]
     upsert(connection, imported, rows)
+
+
+def _mark_of(connection: Connection, kind: str, name: str) -> str | None:
+    query = sa.select(imported.c.digest).filter_by(kind=kind, name=name)
+    found: str | None = connection.scalar(query)
+    return found
+
+
+def _name(*parts: object) -> str:
+    """Together they may be too long for a name."""
+    return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()

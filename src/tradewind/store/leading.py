@@ -19,6 +19,7 @@ from tradewind.store import (
     attempts,
     backfills,
     bulletins,
+    imports,
     inbox,
     pools,
     revisions,
@@ -77,6 +78,7 @@ def write(connection: Connection, shard: str, changes: Changes) -> None:
         delete_run(connection, run_id)
     for dag_id in changes.reset_dags:
         slas.delete(connection, dag_id=dag_id)
+        imports.forget_work(connection, dag_id)
         for table in (tables.delivery, tables.horizon):
             connection.execute(table.delete().filter_by(dag_id=dag_id))
         for record in backfills.listed(connection, dag_id):

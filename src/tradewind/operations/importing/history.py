@@ -19,7 +19,7 @@ from tradewind.operations import audit
 from tradewind.operations.importing import asset_events, records, values
 from tradewind.operations.importing.job import Job
 from tradewind.operations.importing.shipment import Shipment
-from tradewind.store import imports, inbox, leading
+from tradewind.store import imports, inbox, leading, runs
 from tradewind.store.airflow.history import Whole
 from tradewind.timetables import Timetable
 
@@ -92,6 +92,13 @@ class Copier:
             return "Runs that are still Airflow's to finish. Import again when it has stopped."
         if not record.end_date and values.conf(whole.run.conf) is None:
             return "Unfinished runs whose conf cannot be read, and must not go on without it."
+        if not (record.end_date or rivals or self._job.request.overwrite) and _may_have_run(
+            connection, record
+        ):
+            return (
+                "Unfinished runs that may have run here, and been deleted or cleaned away since. "
+                "To run them again, add --overwrite."
+            )
         for ours in rivals:
             is_spare = ours.end_date and imports.is_untouched(connection, ours.id)
             if not (is_spare or ours.shard != MAIN_SHARD or self._job.request.overwrite):
@@ -130,3 +137,8 @@ class Copier:
             record.id = next(same, 0) or next(ids)
             shipment.add(whole, record, digest)
         return shipment
+
+
+def _may_have_run(connection: Connection, record: RunRecord) -> bool:
+    date, horizon = record.logical_date, runs.horizon_of(connection, record.dag_id)
+    return bool(date and horizon and date <= horizon) or imports.was_taken_over(connection, record)
