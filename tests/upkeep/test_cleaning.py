@@ -64,6 +64,7 @@ def test_the_command_keeps_to_the_dags_that_it_is_given_and_a_backfill_is_warned
         ((), "Say what to delete"),
         (("--clean-before-timestamp", "2999-01-01"), "is in the future"),
         (("--clean-before-timestamp", "2020-01-01", "-t", "xcom"), "--tables is not supported"),
+        (("--clean-before-timestamp", "2020-01-01", "--dag-ids", ""), "names no DAG"),
     ],
 )
 def test_what_cannot_be_done_is_refused_by_name(sqlite_home, flags, says):

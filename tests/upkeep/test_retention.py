@@ -1,5 +1,6 @@
 """What a cleaning deletes, and what it spares."""
 
+import logging
 import os
 import re
 from pathlib import Path
@@ -9,9 +10,11 @@ import sqlalchemy as sa
 from support.home import on_servers
 from support.past import day
 
+from tradewind.logs.format import line
 from tradewind.model.assets import AssetEventRecord, AssetSpec
 from tradewind.model.backfills import BackfillDate, BackfillRecord
 from tradewind.model.code import Provenance
+from tradewind.model.errors import TradewindError
 from tradewind.model.events import ClearRun, DagChanged
 from tradewind.model.schedule import CronInterval
 from tradewind.model.slas import SlaRecord
@@ -279,10 +282,21 @@ def test_an_unreadable_dag_holds_up_no_other(past, caplog):
 
 
 @on_sqlite
+def test_a_database_that_a_later_release_has_migrated_meanwhile_is_not_cleaned(past):
+    with past.database.write() as connection:
+        connection.exec_driver_sql("UPDATE tw_schema SET version_num = '9999'")
+    with pytest.raises(TradewindError, match="later release"):
+        clean(past)
+
+
+@on_sqlite
 def test_only_our_own_old_logs_in_the_log_folder_are_deleted(past, tmp_path):
-    def log(name, written=20):
+    ours = "plain\n" + line(0, logging.INFO, "task", "Done")
+    airflows = "[2020-01-21T00:00:00.000+0000] {taskinstance.py:1} INFO - Done"
+
+    def log(name, written=20, text=ours):
         (path := tmp_path / "logs" / name).parent.mkdir(parents=True, exist_ok=True)
-        path.write_text("text")
+        path.write_text(text)
         os.utime(path, (day(written).timestamp(),) * 2)
         return path
 
@@ -303,12 +317,13 @@ def test_only_our_own_old_logs_in_the_log_folder_are_deleted(past, tmp_path):
         log("dag_id=d/run_id=day4/task_id=t/notes.txt"),
         log("dag_id=d/run_id=day4/task_id=t/attempt=2.log", written=200),
         log("dag_id=d/run_id=day6/task_id=t/attempt=1.log"),
-        log("dag_id=d/run_id=airflows/task_id=t/attempt=1.log", written=5),
+        log("dag_id=d/run_id=earlier/task_id=t/attempt=1.log", written=5),
+        log("dag_id=d/run_id=airflows/task_id=t/attempt=1.log", text=airflows),
         log("dag_id=unknown/run_id=r/task_id=t/attempt=1.log"),
     ]
     (tmp_path / "logs/dag_id=d/run_id=day5").symlink_to(tmp_path / "outside")
 
     assert clean(past, is_dry_run=True)["log files"] == 4 and all(map(Path.exists, gone))
-    assert clean(past)["bytes of logs"] == 4 * len("text")
+    assert clean(past)["bytes of logs"] == 4 * len(ours)
 
     assert all(map(Path.exists, kept)) and not any(path.parent.exists() for path in gone)

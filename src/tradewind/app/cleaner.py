@@ -6,9 +6,10 @@ import threading
 import time
 from contextlib import suppress
 
+from tradewind.model.errors import TradewindError
 from tradewind.operations.upkeep import cleaning
 from tradewind.processes import progress
-from tradewind.store.database import Database, Unavailable
+from tradewind.store.database import Database
 from tradewind.store.leases import Deposed
 
 NAME = "cleaner"
@@ -45,8 +46,9 @@ def run(database: Database) -> None:
             try:
                 if request := cleaning.by_settings():
                     _report(request, cleaning.clean(database, request, rest))
-            except (Unavailable, Deposed, cleaning.Occupied) as setback:
-                level = logging.WARNING if isinstance(setback, Unavailable) else logging.DEBUG
+            except TradewindError as setback:
+                is_anothers_turn = isinstance(setback, Deposed | cleaning.Occupied)
+                level = logging.DEBUG if is_anothers_turn else logging.WARNING
                 log.log(level, "Cleaning again in a minute. %s", setback)
                 rest(_AFTER_A_SETBACK)
             else:

@@ -37,8 +37,8 @@ def clean(
     audit_before_timestamp: Annotated[
         str | None, typer.Option(metavar="TIME", help="Delete the audit log up to this.")
     ] = None,
-    dag_ids: Annotated[str, typer.Option(help="Only of these DAGs, with commas.")] = "",
-    exclude_dag_ids: Annotated[str, typer.Option(help="Not of these.")] = "",
+    dag_ids: Annotated[str | None, typer.Option(help="Only of these DAGs, with commas.")] = None,
+    exclude_dag_ids: Annotated[str | None, typer.Option(help="Not of these.")] = None,
     dry_run: DryRun = False,
     yes: Yes = False,
     output: Output = Format.TABLE,
@@ -49,7 +49,6 @@ def clean(
     batch_size: Annotated[str | None, typer.Option(hidden=True)] = None,
 ) -> None:
     """Delete old runs with their logs, for good. Services may go on running."""
-    from tradewind.config.setting import names
     from tradewind.operations.upkeep import cleaning
 
     if tables is not None:
@@ -65,7 +64,7 @@ def clean(
         raise TradewindError(
             "Say what to delete: --clean-before-timestamp 2024-01-01, for example."
         )
-    whose = cleaning.Dags(frozenset(names(dag_ids)), frozenset(names(exclude_dag_ids)))
+    whose = cleaning.Dags(_ids(dag_ids, "--dag-ids"), _ids(exclude_dag_ids, "--exclude-dag-ids"))
     times = moment(clean_before_timestamp), moment(audit_before_timestamp)
     request, target = cleaning.Request(*times, whose, dry_run), database()
     cleaning.check(target, request)
@@ -84,6 +83,15 @@ def clean(
         raise TradewindError(
             "Not all could be deleted. Mend what the warnings name, and try again."
         )
+
+
+def _ids(text: str | None, flag: str) -> frozenset[str]:
+    from tradewind.config.setting import names
+
+    # As from a shell's variable that is not set.
+    if not (ids := frozenset(names(text or ""))) and text is not None:
+        raise TradewindError(f"{flag} names no DAG. To clean all of them, leave it out.")
+    return ids
 
 
 @app.command()

@@ -10,8 +10,10 @@ from itertools import takewhile
 from pathlib import Path
 
 from tradewind.config import settings
+from tradewind.logs.format import LINE
 
 _IN_A_RUN = re.compile(r"callback\.log|task_id=[^/]+/(map_index=\d+/)?attempt=\d+\.log")
+_BYTES_TO_JUDGE_BY = 2**16
 
 log = logging.getLogger(__name__)
 
@@ -30,20 +32,23 @@ class Shredder:
             return {each.name for each in entries if each.name.startswith("run_id=")}
         return set()
 
-    def delete_run(self, folder: Path, since: float = 0) -> None:
+    def delete_run(self, folder: Path, stray_since: float | None = None) -> None:
+        """With `stray_since`, no run vouches for them: only those that we wrote since then go."""
         for parent, _, names in os.walk(folder):
             for path in (Path(parent, name) for name in names):
                 if _IN_A_RUN.fullmatch(path.relative_to(folder).as_posix()):
-                    self.delete(path, since)
+                    self.delete(path, stray_since)
 
-    def delete(self, path: Path, since: float = 0) -> None:
+    def delete(self, path: Path, stray_since: float | None = None) -> None:
         self._tick()
         folders = list(takewhile(lambda each: each != self._root, path.parents))
         try:
             found = path.lstat()
-            if not (stat.S_ISREG(found.st_mode) and since <= found.st_mtime < self._before):
+            if not (stat.S_ISREG(found.st_mode) and found.st_mtime < self._before):
                 return
             if not path.is_relative_to(self._root) or any(each.is_symlink() for each in folders):
+                return
+            if stray_since is not None and (found.st_mtime < stray_since or not _is_ours(path)):
                 return
             if not self._is_dry_run:
                 path.unlink()
@@ -56,6 +61,12 @@ class Shredder:
             self.failures += 1
         else:
             self.files, self.bytes = self.files + 1, self.bytes + found.st_size
+
+
+def _is_ours(path: Path) -> bool:
+    """An Airflow that shares the folder gives its logs the same names, but not the same lines."""
+    with path.open(encoding="utf-8", errors="replace") as file:
+        return any(map(LINE.match, file.read(_BYTES_TO_JUDGE_BY).split("\n")))
 
 
 def _remove_if_empty(folders: list[Path]) -> None:

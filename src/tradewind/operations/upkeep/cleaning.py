@@ -14,7 +14,7 @@ from tradewind.logs.removal import Shredder
 from tradewind.model.errors import Clash, NotFound, TradewindError, did_you_mean
 from tradewind.model.records import RunRecord
 from tradewind.operations import callers
-from tradewind.store import audit, dags, leases, runs
+from tradewind.store import audit, dags, leases, runs, schema
 from tradewind.store.database import Database
 from tradewind.store.retention import definitions, logbooks, old_runs
 from tradewind.store.retention.batches import LEASE, Batches
@@ -75,6 +75,7 @@ def clean(
     database: Database, request: Request, rest: Callable[[float], None] = time.sleep
 ) -> Outcome:
     """`rest` is called often, with the seconds to wait. It may raise, to end the cleaning."""
+    schema.revision_of(database)  # refuses a later release's, which may need more spared
     author, via = request.by
     entry = audit.Entry(
         at=datetime.now(UTC), author=author, via=via, action="clean", details=str(request)
@@ -155,10 +156,7 @@ def _delete_former_logs(batches: Batches, shredder: Shredder, run: RunRecord) ->
 
 
 def _delete_stray_logs(batches: Batches, shredder: Shredder, dag_id: str) -> None:
-    """Those whose run a person has deleted, or the cleaner of another machine.
-
-    One from before the DAG came here may be Airflow's, of a run that was never imported.
-    """
+    """Those whose run a person has deleted, or the cleaner of another machine."""
     if not (folders := shredder.run_folders(paths.of_dag(dag_id))):
         return
     with batches.read() as connection:
