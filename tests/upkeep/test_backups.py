@@ -1,6 +1,8 @@
 """`db backup` and `db restore`."""
 
+import resource
 import sqlite3
+import subprocess
 from contextlib import closing
 
 import pytest
@@ -63,10 +65,54 @@ def test_a_task_that_was_only_offered_at_the_backup_is_taken_back(home):
     assert home.sql("SELECT attempt, state FROM tw_task") == [(None, "scheduled")]
 
 
+def test_what_came_after_the_backup_neither_runs_again_nor_lends_its_id(home):
+    home.call("db", "migrate")
+    home.call("db", "backup", backup := home.path / "backup.db")
+    (past := Past(home.database)).parse(is_paused_upon_creation=False)
+    home.sql("INSERT INTO tw_bulletin VALUES (70, 0, '')")
+    home.database.close()
+
+    home.call("db", "restore", backup, "--yes")
+
+    past.parse(is_paused_upon_creation=False)
+    assert home.sql("SELECT is_paused, paused_by FROM tw_dag") == [(1, "tradewind db restore")]
+    assert home.sql("INSERT INTO tw_bulletin VALUES (NULL, 0, '') RETURNING id")[0].id > 70
+
+
+def test_a_database_that_is_airflows_or_has_moved_is_neither_backed_up_nor_replaced(home):
+    (backup := home.path / "backup.db").touch()
+    for name in ("dag_run", "task_instance"):
+        home.sql(f"CREATE TABLE {name} (id INTEGER)")
+    home.database.close()
+    commands = ("db", "backup", home.path / "new.db"), ("db", "restore", backup, "--yes")
+
+    assert "has no Tradewind tables" in home.refusal(*commands[0])
+    assert "Airflow's own tables" in home.refusal(*commands[1])
+    (home.path / "tradewind.db.moved").write_text("It has moved.")
+    assert all("It has moved." in home.refusal(*command) for command in commands)
+
+
+def test_a_backup_that_finds_no_room_says_so_and_leaves_nothing(home):
+    home.call("db", "migrate")
+    home.sql("CREATE TABLE bulky AS SELECT zeroblob(5e6) AS value")  # more than SQLite caches
+    (folder := home.path / "backups").mkdir()
+
+    def little_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    backup = home.spawn(
+        "db", "backup", folder / "b", stderr=subprocess.PIPE, preexec_fn=little_room
+    )
+
+    assert "Make room" in backup.communicate()[1] and not [*folder.iterdir()]
+
+
 def test_a_ruined_database_is_restored_and_a_missing_key_is_named(home):
     backup, file = home.path / "backup.db", home.path / "tradewind.db"
     assert "There is no database" in home.refusal("db", "backup", backup)
     home.call("variables", "set", "rate", "7")
+    home.sql("CREATE TABLE healthcheck AS SELECT 1 AS beat")
+    home.database.close()
     home.call("db", "backup", backup)
     assert "replaces nothing" in home.refusal("db", "backup", backup)
     file.write_bytes(b"ruined" * 1000)
@@ -76,6 +122,7 @@ def test_a_ruined_database_is_restored_and_a_missing_key_is_named(home):
 
     key.rename(home.path / "fernet.key")
     assert home.call("variables", "get", "rate").stdout == "7\n"
+    assert home.sql("SELECT beat FROM healthcheck") == [(1,)]
     assert home.sql("PRAGMA journal_mode") == [("wal",)]
 
 

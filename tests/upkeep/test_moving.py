@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 import sqlalchemy as sa
-from support.home import on_servers
+from support.home import on_postgresql, on_servers
 from support.past import Past
 
 from tradewind.model.errors import TradewindError
@@ -34,7 +34,7 @@ def rows_of(database):
 
 
 @on_servers
-def test_a_move_that_was_cut_off_is_made_again_and_ids_never_go_back(source, database_url):
+def test_a_move_that_was_cut_off_is_made_again_and_ids_never_go_back(source, database_url, server):
     def interrupt(table, _rows):
         if table == "tw_task":
             raise KeyboardInterrupt
@@ -52,10 +52,13 @@ def test_a_move_that_was_cut_off_is_made_again_and_ids_never_go_back(source, dat
     with closing(Database(database_url)) as target:
         assert rows_of(target) == rows_of(source)
         assert leases.acquire(target, "leader of main").epoch > held.epoch
-    with pytest.raises(TradewindError, match="Name an empty database"):
-        moving.move(database_url, interrupt)
     with pytest.raises(TradewindError, match="has moved to"):
         schema.open_database()
+    with pytest.raises(TradewindError, match="has moved to"):
+        moving.move(server.new_database(), lambda *_: None)
+    schema.forwarding_note(source).unlink()
+    with pytest.raises(TradewindError, match="Name an empty database"):
+        moving.move(database_url, interrupt)
 
 
 @on_servers
@@ -70,13 +73,27 @@ def test_a_row_that_does_not_arrive_as_it_was_undoes_the_move(source, database_u
         assert not any(rows_of(target).values())
 
 
+@on_postgresql
+def test_a_database_that_is_somebody_elses_is_not_moved_into(source, database_url):
+    with closing(Database(database_url)) as target:
+        with target.write() as connection:
+            connection.exec_driver_sql("CREATE TABLE ledger (id INTEGER)")
+        with pytest.raises(TradewindError, match="such as ledger"):
+            moving.move(database_url, lambda *_: None)
+        assert schema.revision_of(target) is None
+
+
 def test_an_installation_goes_on_from_where_it_was_on_the_server(sqlite_home, postgres):
     home, url = sqlite_home, postgres.new_database()
     home.write('dag = DAG("d")')
     home.call("variables", "set", "rate", "7")
     home.trigger("d", "--run-id", "before")
+    home.sql("CREATE TABLE healthcheck (beat INTEGER)")
+    home.sql("CREATE VIEW beats AS SELECT * FROM healthcheck")
 
-    assert "tw_run" in home.call("db", "move", "--to", url).stderr
+    said = home.call("db", "move", "--to", url).stderr
+
+    assert "tw_run" in said and "stay behind: beats, healthcheck." in said
 
     home.configure("database", sql_alchemy_conn=url)
     home.trigger("d", "--run-id", "after")

@@ -1,6 +1,6 @@
 """Making a backup fit to be used: all that was alive when it was taken has long gone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import datetime
 
 import sqlalchemy as sa
@@ -12,8 +12,8 @@ from tradewind.model.report import Report
 from tradewind.model.slas import NO_RUN
 from tradewind.model.states import AttemptKind, AttemptState, Outcome
 from tradewind.protocol.launch import Result
-from tradewind.store import attempts, inbox, runs
-from tradewind.store.tables import lease, service
+from tradewind.store import attempts, imports, inbox, runs
+from tradewind.store.tables import dag, lease, metadata, service
 
 # More leases than are taken in years, and under a thousandth of those that ids have room for.
 _EPOCHS_SKIPPED = 100_000
@@ -21,21 +21,32 @@ _EPOCHS_SKIPPED = 100_000
 _sequences = sa.table("sqlite_sequence", sa.column("name"), sa.column("seq"))
 
 
-def last_number(connection: Connection, table: sa.Table) -> int:
-    """The highest that SQLite has ever given a row, in a table that never gives one twice."""
-    return connection.scalar(sa.select(_sequences.c.seq).filter_by(name=table.name)) or 0
+def last_numbers(connection: Connection) -> dict[str, int]:
+    """The highest that SQLite has ever given a row, in each table that never gives one twice."""
+    return dict(connection.execute(sa.select(_sequences)).all())
 
 
-def forget_processes(connection: Connection, last_epoch: int | None) -> None:
+def skip_numbers(connection: Connection, given: Mapping[str, int]) -> None:
     """Ids must not come twice: remote logs, tickets and pods are named after them.
 
-    `last_epoch` is that of the database which is being replaced, if that can still be read.
+    `given` are those of the database which is being replaced, if that can still be read.
     """
-    epoch = max(last_number(connection, lease) + _EPOCHS_SKIPPED, last_epoch or 0)
+    numbers = last_numbers(connection)
+    numbers[lease.name] = numbers.get(lease.name, 0) + _EPOCHS_SKIPPED
+    for name in given.keys() & metadata.tables.keys():
+        numbers[name] = max(numbers.get(name, 0), given[name])
+    connection.execute(_sequences.delete())
+    connection.execute(_sequences.insert(), [{"name": k, "seq": v} for k, v in numbers.items()])
+
+
+def dag_ids(connection: Connection) -> set[str]:
+    """With those whose file has yet to be parsed."""
+    return {*connection.scalars(sa.select(dag.c.dag_id)), *imports.expected(connection)}
+
+
+def forget_processes(connection: Connection) -> None:
     connection.execute(lease.delete())
     connection.execute(service.delete())
-    connection.execute(lease.insert().values(epoch=epoch, name="", holder=b"", expires=0))
-    connection.execute(lease.delete())
 
 
 def end_attempts(

@@ -29,7 +29,7 @@ def open_database() -> Database:
     """The configured database, ready for use. A new SQLite file is set up on the way."""
     database = Database()
     _refuse_a_workers_own(database)
-    _refuse_if_moved(database)
+    refuse_if_moved(database)
     revision = revision_of(database)
     if revision is None and database.is_sqlite:
         migrate(database)
@@ -54,7 +54,7 @@ def _refuse_a_workers_own(database: Database) -> None:
 def migrate(database: Database, migrations: "Migrations | None" = None) -> bool:
     """Whether there was anything to do. Safe to run twice at once, and to interrupt."""
     latest = max(migrations or [REVISION])
-    _refuse_if_moved(database)
+    refuse_if_moved(database)
     is_current = revision_of(database, latest) == latest
     if database.kind == "mysql":
         _check_packet_size(database)
@@ -70,7 +70,7 @@ def rehearse(database: Database) -> list[str]:
     """Make the checks that precede a migration, and give its steps in words."""
     from tradewind.store.migrations import runner
 
-    _refuse_if_moved(database)
+    refuse_if_moved(database)
     revision = revision_of(database)
     with database.read() as connection:
         pending = runner.checked(database, connection, runner.MIGRATIONS, revision)
@@ -82,7 +82,7 @@ def forwarding_note(database: Database) -> Path:
     return Path(f"{database.url.database}.moved")
 
 
-def _refuse_if_moved(database: Database) -> None:
+def refuse_if_moved(database: Database) -> None:
     """Two schedulers, one on each copy, would run everything twice."""
     if database.is_sqlite and (note := forwarding_note(database)).exists():
         raise TradewindError(
@@ -110,18 +110,22 @@ def revision_of(database: Database, latest: str = REVISION) -> str | None:
             revision = stored_revision(connection) if VERSION_TABLE in tables else None
     except sa.exc.DatabaseError as error:
         raise TradewindError(f"Cannot use the database {database}: {error.orig}") from None
-    if tables >= _AIRFLOW_TABLES:
-        raise TradewindError(
-            f"The database {database} holds Airflow's own tables, and Tradewind never writes to "
-            f"those. Give it one of its own: set {settings.DATABASE_URL} in tradewind.cfg, or "
-            "TRADEWIND__DATABASE__SQL_ALCHEMY_CONN."
-        )
+    refuse_airflows(database, tables)
     if revision and revision > latest:
         raise TradewindError(
             f"The database {database} was migrated by a later release (schema {revision}; this "
             f"one knows {latest}). Upgrade Tradewind."
         )
     return revision
+
+
+def refuse_airflows(database: Database, tables: set[str]) -> None:
+    if tables >= _AIRFLOW_TABLES:
+        raise TradewindError(
+            f"The database {database} holds Airflow's own tables, and Tradewind never writes to "
+            f"those. Give it one of its own: set {settings.DATABASE_URL} in tradewind.cfg, or "
+            "TRADEWIND__DATABASE__SQL_ALCHEMY_CONN."
+        )
 
 
 def stored_revision(connection: Connection) -> str | None:

@@ -24,8 +24,9 @@ def copy(source: Path, target: Path) -> None:
         with closing(sqlite3.connect(target)) as connection:
             (verdict,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
     except sqlite3.Error as error:
-        is_full = error.sqlite_errorname in ("SQLITE_FULL", "SQLITE_IOERR_WRITE")
-        cure = "Make room there." if is_full else "If it is damaged, use an earlier backup."
+        cure = "If it is damaged, use an earlier backup."
+        if error.sqlite_errorname.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+            cure = "Make room there, or check the disks."
         raise TradewindError(
             f"Cannot copy {source} to {target.parent.parent}: {error}. {cure}"
         ) from None

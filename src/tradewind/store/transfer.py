@@ -37,8 +37,9 @@ def every_table() -> list[sa.Table]:
 
 
 def foreign_tables(connection: Connection) -> list[str]:
-    ours = {VERSION_TABLE, *tables.metadata.tables}
-    return sorted(set(sa.inspect(connection).get_table_names()) - ours)
+    """And views."""
+    found, ours = sa.inspect(connection), {VERSION_TABLE, *tables.metadata.tables}
+    return sorted({*found.get_table_names(), *found.get_view_names()} - ours)
 
 
 def table_with_rows(connection: Connection) -> str | None:
@@ -54,11 +55,12 @@ def carry_counters(source: Connection, target: Connection) -> None:
 
     On MariaDB and MySQL this ends the transaction, so it comes before any row.
     """
+    given = rewinding.last_numbers(source)
     for table in every_table():
         if (key := table.autoincrement_column) is None:
             continue
         highest = source.scalar(sa.select(sa.func.max(key))) or 0
-        following = max(highest, rewinding.last_number(source, table)) + 1
+        following = max(highest, given.get(table.name, 0)) + 1
         if target.dialect.name == "postgresql":
             sequence = f"pg_get_serial_sequence('{table.name}', '{key.name}')"
             target.exec_driver_sql(f"SELECT setval({sequence}, {following}, false)")

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from tradewind.config import settings
 from tradewind.model.errors import Clash, TradewindError
-from tradewind.store import leases, services
+from tradewind.store import leases, schema, services
 from tradewind.store.database import Database
 
 
@@ -36,6 +36,14 @@ def check_exists(database: Database) -> None:
             f"There is no database at {file_of(database)}. Check TRADEWIND_HOME and "
             f"{settings.DATABASE_URL}."
         )
+
+
+def check_is_ours(database: Database, connection: Connection) -> None:
+    """Of whatever release. One with no tables is nobody's."""
+    tables = set(sa.inspect(connection).get_table_names())
+    schema.refuse_airflows(database, tables)
+    if tables and schema.VERSION_TABLE not in tables:
+        raise TradewindError(f"{database} is not Tradewind's. Check {settings.DATABASE_URL}.")
 
 
 def check_at_rest(connection: Connection) -> None:

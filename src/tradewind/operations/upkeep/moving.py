@@ -14,6 +14,8 @@ from tradewind.operations.upkeep import embedded
 from tradewind.store import schema, snapshots, transfer, urls
 from tradewind.store.database import Database
 
+_DONE = "The database has moved to"
+
 log = logging.getLogger(__name__)
 
 
@@ -25,19 +27,40 @@ def move(address: str, tell: Callable[[str, int], None]) -> str:
         embedded.check_exists(source)
         if schema.revision_of(source) != schema.REVISION:
             raise TradewindError(f"{source} is not up to date. Run: tradewind db migrate")
-        schema.revision_of(target)  # which refuses Airflow's
-        with target.read() as connection:
-            if table := transfer.table_with_rows(connection):
-                raise Clash(f"{target} is in use: {table} has rows. Name an empty database.")
+        note = schema.forwarding_note(source)
+        if note.exists() and note.read_text().startswith(_DONE):  # its rows are out of date
+            schema.refuse_if_moved(source)
+        _check_is_empty(target)
         # As its one writer, so that nothing is stored here that would be missing there.
         with source.write() as reading:
             embedded.check_at_rest(reading)
             with _out_of_use(source, target):
                 schema.migrate(target)
                 _copy(reading, source, target, tell)
-        next_step = f"The database has moved to {target}. Set {settings.DATABASE_URL} to that."
+            if others := transfer.foreign_tables(reading):
+                log.warning(
+                    "These tables are not Tradewind's, and stay behind: %s. Copy any that your "
+                    "DAGs use before you start the services.",
+                    ", ".join(others),
+                )
+        next_step = f"{_DONE} {target}. Set {settings.DATABASE_URL} to that."
         _leave_note(source, next_step)
         return next_step
+
+
+def _check_is_empty(target: Database) -> None:
+    is_set_up = schema.revision_of(target)  # which refuses Airflow's
+    with target.read() as connection:
+        if table := transfer.table_with_rows(connection):
+            raise Clash(
+                f"{target} is in use: {table} has rows. Name an empty database. If they are from "
+                f"a move that was cut off, it is complete: set {settings.DATABASE_URL} to that."
+            )
+        if not is_set_up and (others := transfer.foreign_tables(connection)):
+            raise Clash(
+                f"{target} holds tables that are not Tradewind's, such as {others[0]}. Name an "
+                "empty database or, if this one is meant, first run `db migrate` on it."
+            )
 
 
 @contextmanager
@@ -72,8 +95,6 @@ def _leave_note(source: Database, text: str) -> None:
 def _copy(
     reading: Connection, source: Database, target: Database, tell: Callable[[str, int], None]
 ) -> None:
-    if others := transfer.foreign_tables(reading):
-        log.warning("These tables are not Tradewind's, and stay behind: %s.", ", ".join(others))
     with target.write_without_deadline() as writing:
         transfer.carry_counters(reading, writing)
         for table in transfer.every_table():

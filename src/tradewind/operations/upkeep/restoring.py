@@ -20,7 +20,7 @@ from tradewind.operations import audit
 from tradewind.operations.upkeep import embedded
 from tradewind.protocol.launch import Result
 from tradewind.scheduler.orders import Refused
-from tradewind.store import dags, rewinding, schema, snapshots, tables, vault
+from tradewind.store import dags, imports, rewinding, schema, snapshots, vault
 from tradewind.store.database import Database, Unavailable
 from tradewind.store.keys import KeyTrouble
 from tradewind.worker import remains
@@ -39,12 +39,21 @@ class Restored:
     paused: list[str] = field(default_factory=list)
 
 
+@dataclass
+class _Since:
+    """What the database that is replaced knows, and the backup may not."""
+
+    numbers: dict[str, int] = field(default_factory=dict)
+    dag_ids: set[str] = field(default_factory=set)
+
+
 def restore(backup: Path, confirm: Callable[[str], None], *, pauses: bool) -> Restored:
     if not backup.is_file():
         raise NotFound(f"There is no file {backup}. Name one that `db backup` has written.")
     with closing(embedded.configured("restore")) as database:
+        schema.refuse_if_moved(database)
         file, spool = embedded.file_of(database), Spool(home() / "worker")
-        last_epoch = _last_epoch(database) if file.exists() else None
+        since = _what_came_since(database) if file.exists() else _Since()
     _check_no_task_lives(spool)
     confirm(f"Replace {file} with {backup}?")
     done = Restored()
@@ -52,8 +61,8 @@ def restore(backup: Path, confirm: Callable[[str], None], *, pauses: bool) -> Re
         snapshots.copy(backup, draft := Path(folder, file.name))
         with closing(embedded.at(draft)) as copy:
             _bring_up_to_date(copy, backup)
-            done.interrupted = _rewind(copy, backup, spool, last_epoch)
-            done.paused = _pause_all(copy) if pauses else []
+            done.interrupted = _rewind(copy, backup, spool, since.numbers)
+            done.paused = _pause_all(copy, since.dag_ids) if pauses else []
             _check_key(copy)
         kept = file.with_name(f"replaced-{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}")
         snapshots.replace(file, draft, kept)
@@ -61,16 +70,18 @@ def restore(backup: Path, confirm: Callable[[str], None], *, pauses: bool) -> Re
         done.kept = kept
         shutil.copytree(spool.scope, kept / "spool")
     spool.reset()
-    schema.forwarding_note(database).unlink(missing_ok=True)
     return done
 
 
-def _last_epoch(database: Database) -> int | None:
-    """None if it is past reading, which may be the very reason for the restore."""
+def _what_came_since(database: Database) -> _Since:
+    """It may be past reading, and that be the very reason for the restore."""
+    since = _Since()
     with suppress(sa.exc.DatabaseError, Unavailable, ValueError), database.read() as connection:
+        embedded.check_is_ours(database, connection)
         embedded.check_at_rest(connection)
-        return rewinding.last_number(connection, tables.lease)
-    return None
+        since.numbers = rewinding.last_numbers(connection)
+        since.dag_ids = rewinding.dag_ids(connection)
+    return since
 
 
 def _check_no_task_lives(spool: Spool) -> None:
@@ -90,7 +101,7 @@ def _bring_up_to_date(copy: Database, backup: Path) -> None:
         raise TradewindError(str(error).replace(str(copy), str(backup))) from None
 
 
-def _rewind(copy: Database, backup: Path, spool: Spool, last_epoch: int | None) -> int:
+def _rewind(copy: Database, backup: Path, spool: Spool, numbers: dict[str, int]) -> int:
     """Gives the number of tasks whose end is unknown."""
     unknown = []
 
@@ -103,16 +114,18 @@ def _rewind(copy: Database, backup: Path, spool: Spool, last_epoch: int | None) 
         return remains.interrupted(record.kind, _UNKNOWN)
 
     with copy.write() as connection:
-        rewinding.forget_processes(connection, last_epoch)
+        rewinding.forget_processes(connection)
+        rewinding.skip_numbers(connection, numbers)
         rewinding.end_attempts(connection, result_of, datetime.now(UTC))
         audit.note(connection, "restore", f"from {backup.absolute()}")
     return len(unknown)
 
 
-def _pause_all(copy: Database) -> list[str]:
+def _pause_all(copy: Database, later_ids: set[str]) -> list[str]:
     """Also those that were paused, which may be draining or have a backfill. Gives the others."""
-    with copy.read() as connection:
+    with copy.write() as connection:
         records = [each.record for each in dags.listed(connection)[0]]
+        imports.expect(connection, later_ids - rewinding.dag_ids(connection), _BY)
     try:
         audit.order(copy, *(SetPaused(r.dag_id, True, r.paused_by or _BY) for r in records))
     except Refused as refusal:  # of a DAG that is set aside. The other orders have been obeyed.
