@@ -32,10 +32,10 @@ def test_no_two_nodes_overlap_and_edges_point_right_unless_folding_has_made_a_cy
 @pytest.mark.parametrize(
     "line", [b"short \xff\n", b"x" * 100_000 + b"\n", b"no line break"], ids=len
 )
-def test_windows_cover_a_log_exactly_in_both_directions(tmp_path, monkeypatch, line):
-    monkeypatch.setenv("TRADEWIND__LOGGING__BASE_LOG_FOLDER", str(tmp_path))
-    (path := tmp_path / "log").write_bytes(content := line * (400_000 // len(line)))
-    log, forth, back = SimpleNamespace(path=path, end=len(content)), [0], [len(content)]
+def test_windows_cover_a_log_exactly_in_both_directions(line):
+    content = line * (400_000 // len(line))
+    log = SimpleNamespace(end=len(content), read=lambda start, end: content[start:end])
+    forth, back = [0], [len(content)]
     while forth[-1] < len(content):
         forth.append((window := log_windows.after(log, forth[-1])).end)
         assert window.start == forth[-2] < window.end <= window.start + log_windows.WINDOW
