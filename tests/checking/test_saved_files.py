@@ -26,6 +26,7 @@ def test_settings(save):
         'dags_folder = /srv/données \n\n[smtp]\nsmtp_password = "pa #ss"',
     )
     assert settings.PARALLELISM.get() == 12
+    assert configuration.value("core", "parallelism") == "12"
     assert settings.PAUSED_AT_CREATION.get() is False
     assert str(settings.DAGS_FOLDER.get()) == "/srv/données"
     assert configuration.value("smtp", "smtp_password") == '"pa #ss"'

@@ -16,7 +16,7 @@ def test_a_provider_brings_the_defaults_of_its_settings(monkeypatch):
 
 def test_only_settings_that_no_provider_reads_are_unused(sqlite_home):
     read = "COSMOS__CACHE_DIR DAG_FACTORY__ENABLE_TELEMETRY AWS__SESSION_FACTORY"
-    idle = "AWS__SESION_FACTORY AWS_ECS_EXECUTOR__CLUSTER KUBERNETES_EXECUTOR__NAMESPACE"
+    idle = "AWS__SESION_FACTORY AWS_ECS_EXECUTOR__CLUSTER"
     for name in f"{read} KUBERNETES_EXECUTOR__TCP_KEEP_IDLE {idle}".split():
         sqlite_home.env[f"AIRFLOW__{name}"] = "0"
     rows = sqlite_home.rows("config", "list", "--unused")

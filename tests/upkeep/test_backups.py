@@ -8,7 +8,9 @@ from contextlib import closing
 import pytest
 from support.past import Past
 
+from tradewind.model.errors import TradewindError
 from tradewind.model.records import TaskRecord
+from tradewind.operations.upkeep import restoring
 
 
 @pytest.fixture
@@ -138,3 +140,12 @@ def test_a_backup_that_is_damaged_foreign_or_too_new_replaces_nothing(home):
         refusal = home.refusal("db", "restore", backup, "--yes")
         assert says in refusal and str(backup) in refusal
     assert not [*home.path.glob("replaced-*"), *home.path.glob(".restore-*")]
+
+
+def test_only_the_owner_of_the_database_restores_it(home, monkeypatch):
+    home.call("db", "migrate")
+    home.call("db", "backup", backup := home.path / "backup.db")
+    monkeypatch.setenv("TRADEWIND_HOME", str(home.path))
+    monkeypatch.setattr("os.geteuid", lambda: backup.stat().st_uid + 1)
+    with pytest.raises(TradewindError, match="Restore it as that user"):
+        restoring.restore(backup, pauses=True, confirm=print)

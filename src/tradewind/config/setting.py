@@ -49,11 +49,16 @@ class Setting(Generic[T]):
             raise ConfigError(f"{self} must be {error}{shown}. Correct it in {source}.") from None
 
     def value_of(self, text: str) -> T:
+        return self.parse(self.as_read(text))
+
+    def as_read(self, text: str) -> str:
         """Quotes and a comment are dropped only where they cannot be part of the value."""
-        try:
-            return self.parse(text)
-        except ValueError:
-            return self.parse(bare(text))
+        if (without := bare(text)) != text:
+            try:
+                self.parse(text)
+            except ValueError:
+                return without
+        return text
 
     def given(self) -> Found | None:
         """What the user set, if anything. An empty value counts as not set."""

@@ -42,7 +42,7 @@ def value(section: str, key: str) -> str:
     """Also of a setting that only DAGs or providers read."""
     name = section.strip().lower(), key.strip().lower()
     if setting := by_any_name().get(name):
-        return setting.found().text
+        return setting.as_read(setting.found().text)
     if found := sources.find([name]):
         return found.text
     nearest = did_you_mean(" ".join(name), map(" ".join, DECLARED))

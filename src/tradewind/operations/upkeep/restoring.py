@@ -1,6 +1,7 @@
 """Putting a backup in the SQLite database's place. All is prepared in a copy, and then swapped."""
 
 import logging
+import os
 import shutil
 import tempfile
 from collections.abc import Callable
@@ -53,6 +54,7 @@ def restore(backup: Path, confirm: Callable[[str], None], *, pauses: bool) -> Re
     with closing(embedded.configured("restore")) as database:
         schema.refuse_if_moved(database)
         file, spool = embedded.file_of(database), Spool(home() / "worker")
+        _check_owner(file)
         since = _what_came_since(database) if file.exists() else _Since()
     _check_no_task_lives(spool)
     confirm(f"Replace {file} with {backup}?")
@@ -82,6 +84,14 @@ def _what_came_since(database: Database) -> _Since:
         since.numbers = rewinding.last_numbers(connection)
         since.dag_ids = rewinding.dag_ids(connection)
     return since
+
+
+def _check_owner(file: Path) -> None:
+    """The new file is private, so one that root has made would shut the services out."""
+    if file.exists() and (owner := file.stat().st_uid) != os.geteuid():
+        raise TradewindError(
+            f"{file} belongs to the user with the id {owner}. Restore it as that user."
+        )
 
 
 def _check_no_task_lives(spool: Spool) -> None:
