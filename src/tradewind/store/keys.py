@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from tradewind.config import settings, sources
 from tradewind.protocol.runtime import RequestFailed
+from tradewind.store.disk import sync
 
 if TYPE_CHECKING:
     from cryptography.fernet import MultiFernet
@@ -46,20 +47,11 @@ def generate(*, beside_others: bool = False) -> None:
                 os.fsync(stream.fileno())
             with suppress(FileExistsError):
                 (os.replace if beside_others else os.link)(draft, path)
-        _sync(path.parent)
+        sync(path.parent)  # the database must not outlive the key to what it holds
     except OSError as error:
         raise KeyTrouble(
             f"Cannot write a key to {path}: {error.strerror}. Set {settings.FERNET_KEY} instead."
         ) from None
-
-
-def _sync(folder: Path) -> None:
-    """The database must not outlive, in a power cut, the key to what it holds."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 @cache

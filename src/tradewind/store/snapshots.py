@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tradewind.model.errors import Clash, TradewindError
 from tradewind.store.backends.sqlite import LOCK_TIMEOUT
+from tradewind.store.disk import sync
 
 # SQLite's file format sets these bytes apart. In WAL mode, each connection holds a lock in them.
 _LOCK_BYTES = 512, 2**30
@@ -55,14 +56,6 @@ def replace(file: Path, new: Path, kept: Path) -> None:
             each.unlink(missing_ok=True)
         new.replace(file)
     sync(file.parent)
-
-
-def sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 @contextmanager

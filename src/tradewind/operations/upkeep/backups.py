@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from tradewind.config import settings
 from tradewind.model.errors import Clash, NotFound, TradewindError
 from tradewind.operations.upkeep import embedded
-from tradewind.store import keys, schema, snapshots
+from tradewind.store import disk, keys, schema, snapshots
 
 
 def back_up(target: Path) -> None:
@@ -30,7 +30,7 @@ def back_up(target: Path) -> None:
                     f"{database} has no Tradewind tables. Check {settings.DATABASE_URL}."
                 )
         draft.rename(target)
-    snapshots.sync(target.parent)
+    disk.sync(target.parent)
 
 
 def key_in_words() -> str:

@@ -11,7 +11,7 @@ from tradewind.config import settings
 from tradewind.model.errors import Clash, TradewindError
 from tradewind.operations import audit
 from tradewind.operations.upkeep import embedded
-from tradewind.store import schema, snapshots, transfer, urls
+from tradewind.store import disk, schema, transfer, urls
 from tradewind.store.database import Database
 
 _DONE = "The database has moved to"
@@ -88,8 +88,8 @@ def _is_surely_empty(target: Database) -> bool:
 
 def _leave_note(source: Database, text: str) -> None:
     (note := schema.forwarding_note(source)).write_text(f"{text}\n")
-    snapshots.sync(note)
-    snapshots.sync(note.parent)
+    disk.sync(note)
+    disk.sync(note.parent)
 
 
 def _copy(
