@@ -20,12 +20,13 @@ from tradewind.logs.unblocking import log_without_waiting
 from tradewind.operations import configuration, health
 from tradewind.store.database import Database, Unavailable
 from tradewind.store.schema import migrate, open_database
-from tradewind.watchdog import ports
+from tradewind.watchdog import delegation, ports
 from tradewind.watchdog.couriers import Couriers
+from tradewind.watchdog.deputies import Command, Deputies
 from tradewind.watchdog.keeper import Keeper
 from tradewind.watchdog.probes import Probes
 from tradewind.watchdog.scrapes import Scrapes
-from tradewind.watchdog.watch import watch
+from tradewind.watchdog.watch import Door, watch
 
 _USUAL_PORTS = {"dag-processor": 8975, "triggerer": 8976, roster.NAME: 8793}
 _Judge = Callable[[Sequence[Keeper]], health.Health]
@@ -33,7 +34,7 @@ _Judge = Callable[[Sequence[Keeper]], health.Health]
 log = logging.getLogger(__name__)
 
 
-def standalone(port: int | None) -> None:
+def standalone(port: int | None, command: Command) -> None:
     keepers = _prepare("standalone", list(services.SERVICES))
     public = _listen(settings.API_PORT.get() if port is None else port)
     has_api = settings.API_IN_STANDALONE.get()
@@ -45,7 +46,7 @@ def standalone(port: int | None) -> None:
     dags_folder = settings.DAGS_FOLDER.get()
     if not dags_folder.is_symlink():
         dags_folder.mkdir(parents=True, exist_ok=True)
-    _run(keepers, for_probes, api.url_of(public) if has_api else None)
+    _run(keepers, for_probes, api.url_of(public) if has_api else None, command)
 
 
 def api_server(port: int | None) -> None:
@@ -57,7 +58,7 @@ def api_server(port: int | None) -> None:
     _run(keepers, for_probes, api.url_of(public))
 
 
-def alone(name: str, port: int | None) -> None:
+def alone(name: str, port: int | None, command: Command | None = None) -> None:
     """As with Airflow's LocalExecutor, a scheduler's tasks run beside it."""
     names = [name]
     if name == "scheduler":
@@ -66,7 +67,7 @@ def alone(name: str, port: int | None) -> None:
     for_probes = _listen_for_probes(name, port)
     with suppress(Unavailable):  # the services will wait for it
         open_database().close()
-    _run(keepers, for_probes)
+    _run(keepers, for_probes, command=command)
 
 
 def celery_worker(standing: roster.Standing, port: int | None) -> None:
@@ -79,7 +80,7 @@ def celery_worker(standing: roster.Standing, port: int | None) -> None:
     log.info("Health:     %s/health", ports.url_of(for_probes))
     log.info("API server: %s", settings.execution_url())
     probes = _probes(keepers, for_probes, health.own_readiness, health.own_readiness)
-    _watch(keepers, probes, Couriers(None))
+    _watch(keepers, [probes], Couriers(None))
 
 
 def _prepare(source: str, names: Sequence[str], *, writes_logs: bool = True) -> list[Keeper]:
@@ -124,7 +125,12 @@ def _add_api(keepers: list[Keeper], public: socket.socket) -> socket.socket:
     return private
 
 
-def _run(keepers: Sequence[Keeper], for_probes: socket.socket, api_url: str | None = None) -> None:
+def _run(
+    keepers: Sequence[Keeper],
+    for_probes: socket.socket,
+    api_url: str | None = None,
+    command: Command | None = None,
+) -> None:
     log.info("DAG files: %s", declarations.in_words())
     log.info("Task logs: %s", settings.LOG_FOLDER.get())
     log.info("Database:  %s", Database())
@@ -132,13 +138,24 @@ def _run(keepers: Sequence[Keeper], for_probes: socket.socket, api_url: str | No
         log.info("Web, API:  %s", api_url)
     log.info("Health:    %s/health", api_url or ports.url_of(for_probes))
     probes = _probes(keepers, for_probes, health.readiness, health.assess)
-    _watch(keepers, probes, Couriers(courier.start))
+    _watch(keepers, [probes, *_deputies(command)], Couriers(courier.start))
 
 
-def _watch(keepers: Sequence[Keeper], probes: Probes, couriers: Couriers) -> None:
+def _deputies(command: Command | None) -> list[Deputies]:
+    if command and delegation.IS_POSSIBLE and settings.RUNS_COMMANDS.get():
+        try:
+            return [Deputies(command)]
+        except OSError as error:
+            log.info(
+                "Commands will start slowly, as %s cannot be made: %s", delegation.place(), error
+            )
+    return []
+
+
+def _watch(keepers: Sequence[Keeper], doors: Sequence[Door], couriers: Couriers) -> None:
     gc.collect()
     gc.set_threshold(2000)  # a command collects rarely, but services must not hoard
-    watch(keepers, probes, couriers)
+    watch(keepers, doors, couriers)
 
 
 def _probes(

@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     from tradewind.model.records import RunRecord
     from tradewind.model.spec import DagSpec
     from tradewind.store.dags import StoredDag
-    from tradewind.store.database import Database
 
 app = Group("List, trigger, pause, backfill and test DAGs.")
 log = logging.getLogger(__name__)
@@ -52,11 +51,11 @@ def list_dags(
     from tradewind.operations import dags, folder
 
     folder.catch_up(db := database())
-    rows = [_dag_row(dag) for dag in dags.listed(db)]
+    rows = list(map(_dag_row, listed := dags.listed(db)))
     if columns and rows:
         rows = _only(rows, [name.strip().lower() for name in columns.split(",")])
     show(rows, output)
-    _warn_of_dags(db)
+    _warn_of_dags(listed)
     if count := len({path for path, _ in folder.problems(db)}):
         log.warning("%d DAG files have errors. See `tradewind dags list-import-errors`.", count)
 
@@ -64,7 +63,7 @@ def list_dags(
 @app.command()
 def list_import_errors(output: Output = Format.TABLE) -> None:
     """List the files that cannot be imported, and why."""
-    from tradewind.operations import folder
+    from tradewind.operations import dags, folder
 
     folder.catch_up(db := database())
     rows = [
@@ -72,7 +71,7 @@ def list_import_errors(output: Output = Format.TABLE) -> None:
         for path, problem in folder.problems(db)
     ]
     show(rows, output)
-    _warn_of_dags(db)
+    _warn_of_dags(dags.listed(db))
 
 
 @app.command()
@@ -81,11 +80,11 @@ def reserialize() -> None:
     from tradewind.operations import dags, folder
 
     behind = folder.parse_all(db := database())
-    _warn_of_dags(db)
+    _warn_of_dags(listed := dags.listed(db))
     problems = folder.problems(db)
     for path, problem in problems:
         log.error("%s, %s", path, problem.summary())
-    say(f"{len(dags.listed(db))} DAGs, {len(problems)} import errors.")
+    say(f"{len(listed)} DAGs, {len(problems)} import errors.")
     if behind:
         raise TradewindError(
             f"These bundles are not up to date: {', '.join(behind)}. Mend what is said above."
@@ -211,7 +210,7 @@ def test(
 
 def main_for(dag_id: str, path: str) -> None:
     """`dag.cli()`: the command in `sys.argv`, about the DAG that this file defines."""
-    from tradewind.cli import main
+    from tradewind.cli import root
 
     words = sys.argv[1:]
     if words and words[0] in SPELLINGS:
@@ -223,16 +222,15 @@ def main_for(dag_id: str, path: str) -> None:
         say(f"Give one of these `tradewind` commands, leaving out the DAG's id:\n  {choices}")
         sys.exit(0 if {"-h", "--help"} & set(words) else 2)
     place = ["--subdir", path] if command in _IN_THE_FILE else []
-    sys.argv[1:] = [*words[:2], dag_id, *place, *words[2:]]
-    main()
+    root.run([*words[:2], dag_id, *place, *words[2:]])
 
 
-def _warn_of_dags(db: "Database") -> None:
-    from tradewind.operations import configuration, dags
+def _warn_of_dags(listed: list["StoredDag"]) -> None:
+    from tradewind.operations import configuration
 
     for each in configuration.of_extensions():
         log.warning("%s", each)
-    for dag in dags.listed(db):
+    for dag in listed:
         for warning in filter(None, (*dag.spec.warnings, dag.record.error)):
             log.warning("DAG %s: %s", dag.record.dag_id, warning)
 

@@ -1,10 +1,14 @@
 """The top-level commands, and the groups under them."""
 
+import logging
 import os
+import sys
+from copy import copy
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from typer.models import CommandInfo
 
 from tradewind.cli import (
     alerts,
@@ -18,15 +22,18 @@ from tradewind.cli import (
     db,
     health,
     importing,
+    output,
     pausing,
     pod,
     pools,
     profile,
     prompts,
     providers,
+    quick,
     repairs,
     schedules,
     slas,
+    spellings,
     tasks,
     users,
     variables,
@@ -34,6 +41,9 @@ from tradewind.cli import (
 )
 from tradewind.cli.common import Group, database, port_option
 from tradewind.cli.output import say
+from tradewind.model.errors import TradewindError
+
+log = logging.getLogger(__name__)
 
 app = Group("Run Apache Airflow DAGs unchanged, many times faster.", completes=True)
 for name, group in {
@@ -70,15 +80,40 @@ for part in (schedules.app, pausing.of_dags, backfills.of_dags, repairs.of_dags)
     dags.app.registered_commands += part.registered_commands
 
 
-def app_for(words: list[str]) -> typer.Typer:
-    """Without the groups that are not called on, as Typer builds every command at each start."""
-    commands = {
-        (each.name or getattr(each.callback, "__name__", "")) for each in app.registered_commands
-    }
-    called = [group for group in app.registered_groups if [group.name] == words[:1]]
-    if called or (words and words[0] in commands):
-        app.registered_groups = called
-    return app
+def run(arguments: list[str]) -> None:
+    """In this process."""
+    output.prepare()
+    try:
+        words = spellings.translate(arguments)
+        _narrowed(app, words)(words, prog_name="tradewind")
+    except TradewindError as error:
+        log.error("%s", error)
+        sys.exit(1)
+    except OSError as error:
+        if error.filename is None:
+            raise
+        log.error("%s: %s.", os.fsdecode(error.filename), error.strerror)
+        sys.exit(1)
+
+
+def _narrowed(group: typer.Typer, words: list[str]) -> typer.Typer:
+    """With only the command that is called on, as Typer builds all that it has at each start."""
+    part = copy(group)
+    part.registered_commands = [c for c in group.registered_commands if [_name_of(c)] == words[:1]]
+    part.registered_groups = [copy(g) for g in group.registered_groups if [g.name] == words[:1]]
+    for called in part.registered_groups:
+        assert called.typer_instance
+        called.typer_instance = _narrowed(called.typer_instance, words[1:])
+    return part if part.registered_commands or part.registered_groups else group
+
+
+def _name_of(command: CommandInfo) -> str:
+    return command.name or getattr(command.callback, "__name__", "").replace("_", "-")
+
+
+@app.callback()
+def _stay_a_group() -> None:
+    pass  # without a callback, Typer takes a lone command for the whole program
 
 
 @app.command()
@@ -86,7 +121,8 @@ def standalone(port: Annotated[int | None, port_option(8080, "the API")] = None)
     """Run the parser, the scheduler, a worker, a triggerer and the API server, until Ctrl-C."""
     from tradewind.app import watched
 
-    watched.standalone(port)
+    quick.import_ahead()
+    watched.standalone(port, run)
 
 
 @app.command("webserver", hidden=True)
@@ -115,7 +151,8 @@ def scheduler(port: Annotated[int | None, port_option(8974)] = None) -> None:
     """Run a scheduler and a worker. Of several schedulers, one leads and the rest stand by."""
     from tradewind.app import watched
 
-    watched.alone("scheduler", port)
+    quick.import_ahead()
+    watched.alone("scheduler", port, run)
 
 
 @app.command()

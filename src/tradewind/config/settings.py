@@ -618,6 +618,9 @@ CANARY_INTERVAL = Setting(
 STALL_TIMEOUT = Setting(
     "watchdog", "stall_timeout", whole(5), "20",
     "The seconds for which a service may make no progress before it is restarted.")
+RUNS_COMMANDS = Setting(
+    "watchdog", "runs_commands", boolean, "True",
+    "Whether `standalone` and `scheduler` run their own user's short commands, which is quicker.")
 WORKER_LEASE = Setting(
     "core", "worker_lease", whole(5), "120",
     "The seconds for which a worker on another machine may be silent before its tasks are lost.")

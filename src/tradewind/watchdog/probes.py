@@ -43,6 +43,9 @@ class Probes:
                 os.kill(oldest, signal.SIGKILL)
             self._answering.append(forks.fork(partial(_answer, self._pages), connection.fileno()))
 
+    def close(self) -> None:
+        self.listener.close()
+
 
 def _verdict(check: Check, _authorization: str) -> Answer:
     is_well, report = check()

@@ -3,22 +3,33 @@
 import logging
 import select
 import signal
+import socket
 import time
 from collections.abc import Sequence
+from typing import Protocol
 
 from tradewind.config import settings
 from tradewind.processes.bell import Bell
 from tradewind.watchdog.couriers import Couriers
 from tradewind.watchdog.keeper import Keeper
 from tradewind.watchdog.lifeline import TICK
-from tradewind.watchdog.probes import Probes
 
 _TIME_TO_STOP = 10.0
 
 log = logging.getLogger(__name__)
 
 
-def watch(keepers: Sequence[Keeper], probes: Probes, couriers: Couriers) -> None:
+class Door(Protocol):
+    """Where requests come in, each to be answered in a fork."""
+
+    listener: socket.socket
+
+    def tend(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
+def watch(keepers: Sequence[Keeper], doors: Sequence[Door], couriers: Couriers) -> None:
     """Until a signal says to stop. The first service outlasts all but those that stop last."""
     bell, requests = Bell(), []
 
@@ -43,12 +54,16 @@ def watch(keepers: Sequence[Keeper], probes: Probes, couriers: Couriers) -> None
                     keeper.inspect()
                 couriers.tend(keepers)
             waits = [wait for keeper in keepers if (wait := keeper.tend()) is not None]
-            probes.tend()
+            for door in doors:
+                door.tend()
             timeout = min([max(next_tick - time.monotonic(), 0), *waits])
-            select.select([bell.fileno(), probes.listener.fileno()], [], [], timeout)
+            select.select(
+                [bell.fileno(), *(door.listener.fileno() for door in doors)], [], [], timeout
+            )
             bell.wait(0)
     finally:
-        probes.listener.close()
+        for door in doors:
+            door.close()
         log.info("Stopping. Ctrl-C again kills everything at once.")
         couriers.ask_to_stop()
         _stop(keepers)
