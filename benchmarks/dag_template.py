@@ -1,8 +1,9 @@
-"""The benchmark's DAG file. `race` writes one copy per DAG, with PLAN filled in."""
+"""The benchmark's DAG file. `race` writes one copy per DAG, with its imports and PLAN filled in."""
 
 import os
 import time
 from datetime import UTC, datetime
+from pathlib import Path
 
 try:
     from airflow.providers.standard.operators.python import PythonOperator
@@ -17,6 +18,8 @@ PLAN = {}
 
 def record(ti):
     start = time.time()
+    if PLAN["work_s"]:
+        time.sleep(PLAN["work_s"])
     index = -1 if ti.map_index is None else ti.map_index
     fd = os.open(PLAN["journal"], os.O_WRONLY | os.O_APPEND)
     try:
@@ -28,11 +31,13 @@ def record(ti):
 
 @task
 def source(ti=None):
+    while PLAN["cue"] not in Path(PLAN["journal"]).read_text():
+        time.sleep(0.05)
     record(ti)
     return list(range(PLAN["mapped"]))
 
 
-@task
+@task(pool=PLAN["pool"])
 def item(value, ti=None):
     if value != ti.map_index:
         raise ValueError(f"map index {ti.map_index} was given {value!r}")
@@ -65,7 +70,8 @@ def add_sensors(count):
 with DAG(
     PLAN["dag_id"],
     schedule=PLAN["schedule"],
-    start_date=datetime(2024, 1, 1, tzinfo=UTC),
+    description=PLAN["description"],
+    start_date=datetime.fromtimestamp(PLAN["start_date"], UTC),
     catchup=False,
 ):
     if PLAN["mapped"]:

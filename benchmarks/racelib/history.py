@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import http.client
 import json
 import secrets
 import sys
@@ -18,6 +17,7 @@ from urllib.parse import quote
 from . import cluster
 from .cluster import Cluster, Node, wait_for
 from .processes import RaceError
+from .rest import Rest
 
 FREQUENT = "frequent"  # has 10,000 runs, and is paused
 HUGE = "huge"  # has 5,000 tasks, in 98 groups
@@ -51,29 +51,10 @@ def parser_for(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
-class Installation:
+class Installation(Rest):
     def __init__(self, made: Cluster, node: Node, password: str, token: str) -> None:
-        self.cluster, self.node, self.password, self.token = made, node, password, token
-        self.url = f"http://127.0.0.1:{node.port}"
-        self._connection = http.client.HTTPConnection("127.0.0.1", node.port, timeout=120)
-        self._used_at = 0.0
-
-    def send(self, method: str, path: str, body: object = None) -> bytes:
-        """Over a connection that is kept alive."""
-        if time.monotonic() - self._used_at > 60:  # the server is about to close it
-            self._connection.close()
-        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
-        self._connection.request(method, path, None if body is None else json.dumps(body), headers)
-        response = self._connection.getresponse()
-        content, self._used_at = response.read(), time.monotonic()
-        if response.status >= 300:
-            raise RaceError(f"{method} {path} gave {response.status}: {content[:500]!r}")
-        return content
-
-    def ask(self, path: str, body: object = None, method: str = "") -> Any:
-        """`path` is under /api/v2. With a body, it is a POST."""
-        method = method or ("GET" if body is None else "POST")
-        return json.loads(self.send(method, f"/api/v2{path}", body))
+        super().__init__(node.port, token)
+        self.cluster, self.node, self.password = made, node, password
 
     def last_run(self, dag_id: str) -> str:
         """The id of its latest scheduled run, fit for a path. Its tasks have log files."""

@@ -33,6 +33,22 @@ def adopt_orphans() -> None:
         raise RaceError("could not become a child subreaper")
 
 
+def environment(executable: Path) -> dict[str, str]:
+    """This process's, without settings that would tilt a race or let it reach another host."""
+    # PYTHONDONTWRITEBYTECODE would make every import a compilation.
+    dropped = "AIRFLOW", "TRADEWIND", "AWS_", "PYTHONDONTWRITEBYTECODE"
+    return {name: value for name, value in os.environ.items() if not name.startswith(dropped)} | {
+        "PATH": f"{executable.parent}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
+        "NO_PROXY": "127.0.0.1,localhost",
+        "no_proxy": "127.0.0.1,localhost",
+        "AWS_ACCESS_KEY_ID": "none",
+        "AWS_SECRET_ACCESS_KEY": "none",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "NO_GCE_CHECK": "true",
+        "DO_NOT_TRACK": "1",
+    }
+
+
 def free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
