@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from typing import Any, NamedTuple
 
 import msgspec
@@ -43,12 +44,21 @@ def add(connection: Connection, alerts: Sequence[Alert]) -> None:
 
 
 def is_due(connection: Connection, overdue_by: float = 0) -> sa.ColumnElement[bool]:
+    return _is_due(connection.dialect.name, overdue_by)
+
+
+def _is_due(dialect: str, overdue_by: float = 0) -> sa.ColumnElement[bool]:
     # PostgreSQL looks up no reading of its clock in an index, so it needs the constant bound.
-    return (alert.c.due > 0) & (alert.c.due <= clock(connection.dialect.name) - overdue_by)
+    return (alert.c.due > 0) & (alert.c.due <= clock(dialect) - overdue_by)
 
 
 def channels_due(connection: Connection) -> Sequence[str]:
-    return connection.scalars(sa.select(alert.c.channel).where(is_due(connection)).distinct()).all()
+    return connection.scalars(_channels_due(connection.dialect.name)).all()
+
+
+@cache
+def _channels_due(dialect: str) -> sa.Executable:
+    return sa.select(alert.c.channel).where(_is_due(dialect)).distinct()
 
 
 def listed(connection: Connection, most: int | None = None, **wanted: object) -> list[Delivery]:

@@ -52,6 +52,11 @@ class Queued(NamedTuple):
     since: datetime
 
 
+_WATCHED = _ASSETS.add_columns(asset.c.watchers, dag.c.provenance).where(
+    asset.c.watchers.is_not(None), sa.not_(dag.c.is_paused)
+)
+
+
 def declare(connection: Connection, dag_id: str, assets: Sequence[AssetSpec]) -> None:
     connection.execute(asset.delete().where(asset.c.dag_id == dag_id))
     rows = [
@@ -82,15 +87,12 @@ def find(connection: Connection, key: AssetKey) -> AssetSpec | None:
 
 def watches(connection: Connection) -> dict[Watch, Provenance | None]:
     """The watchers of the assets that some DAG is waiting for, each with where its DAG is."""
-    query = _ASSETS.add_columns(asset.c.watchers, dag.c.provenance).where(
-        asset.c.watchers.is_not(None), sa.not_(dag.c.is_paused)
-    )
     assets: dict[str, AssetSpec] = {}  # DAGs may differ in what else they say of one
     return {
         Watch(assets.setdefault(row.uri, AssetSpec(*row[:-2])), watcher): provenance_in(
             row.provenance
         )
-        for row in connection.execute(query)
+        for row in connection.execute(_WATCHED)
         for watcher in msgspec.json.decode(row.watchers, type=list[WatcherSpec])
     }
 

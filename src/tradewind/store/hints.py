@@ -4,6 +4,7 @@ A hint may be lost, or come for nothing: whoever waits for one also looks every 
 """
 
 import logging
+import select
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,7 +16,7 @@ from tradewind.processes.bell import Bell
 from tradewind.store.database import Database, Unavailable
 
 POLL_INTERVAL = 1.0
-_CHECK_INTERVAL = 2.0
+_CHECK_INTERVAL = 10.0
 
 log = logging.getLogger(__name__)
 
@@ -56,11 +57,15 @@ class Hint:
                 with connect(self._database.url, self._database.deadline) as link:
                     if link.is_pooled:
                         return  # the session that listened would go on to serve other clients
+                    # The driver's own wait wakes ten times a second.
+                    line, is_quiet = select.poll(), True
+                    line.register(link, select.POLLIN)
                     while not done.is_set():
-                        # Said again and again, since only an answer shows that the line is alive.
-                        link.execute(f"LISTEN {self._channel}")
-                        for _ in link.notifies(timeout=_CHECK_INTERVAL):
+                        if is_quiet:  # only an answer shows that the line is alive
+                            link.execute(f"LISTEN {self._channel}")
+                        for _ in link.notifies(timeout=0):
                             bell.ring()
+                        is_quiet = not line.poll(_CHECK_INTERVAL * 1000)
             except psycopg.Error as error:
                 log.debug("Not listening for hints from other machines: %s", error)
                 done.wait(POLL_INTERVAL)

@@ -1,6 +1,7 @@
 """The services that are running, as each describes itself."""
 
 from collections.abc import Collection
+from functools import cache
 from typing import Any, NamedTuple
 
 import msgspec
@@ -44,16 +45,15 @@ class Entry(NamedTuple):
 
 def beat(connection: Connection, service_id: str, description: Description) -> None:
     frozen.evict(connection)  # here, as it comes round often and waits for nobody's rows
-    row = {"description": msgspec.json.encode(description), "beat": clock(connection.dialect.name)}
-    if not connection.execute(service.update().filter_by(id=service_id).values(row)).rowcount:
-        connection.execute(service.insert().values(id=service_id, **row))
+    dialect, row = connection.dialect.name, {"description": msgspec.json.encode(description)}
+    if not connection.execute(_renewal(dialect), {"its_id": service_id, **row}).rowcount:
+        connection.execute(service.insert().values(id=service_id, beat=clock(dialect), **row))
 
 
 def listed(connection: Connection) -> list[Entry]:
-    query = sa.select(service, clock(connection.dialect.name) - service.c.beat)
     return [
         Entry(service_id, msgspec.json.decode(description, type=Description), *times)
-        for service_id, description, *times in connection.execute(query)
+        for service_id, description, *times in connection.execute(_listing(connection.dialect.name))
     ]
 
 
@@ -64,3 +64,13 @@ def any_at_work(connection: Connection, name: str) -> bool:
 def delete(connection: Connection, service_ids: Collection[str]) -> None:
     for service_id in sorted(service_ids):  # in one order, as two may drop the same rows at once
         connection.execute(service.delete().filter_by(id=service_id))
+
+
+@cache
+def _renewal(dialect: str) -> sa.Update:
+    return service.update().filter_by(id=sa.bindparam("its_id")).values(beat=clock(dialect))
+
+
+@cache
+def _listing(dialect: str) -> sa.Executable:
+    return sa.select(service, clock(dialect) - service.c.beat)

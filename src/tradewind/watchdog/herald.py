@@ -24,6 +24,7 @@ from tradewind.watchdog import incidents
 from tradewind.watchdog.keeper import Duty
 
 _LISTED_WHILE_SILENT = 3600.0
+_BEATS_BETWEEN_TIDYINGS = 10
 _TIME_TO_SIGN_OFF = 0.5
 
 log = logging.getLogger(__name__)
@@ -42,6 +43,7 @@ class Herald:
             process=Identity.own(),
             restarts=duty.restarts,
         )
+        self._channels = _channels_of(duty.name)
         self._heard_at = time.monotonic()
         self._lapsed_after: float | None = None
         self._has_distant_peers = False
@@ -75,9 +77,10 @@ class Herald:
 
     def _run(self) -> None:
         while not self._is_stopping:
+            is_news = self._news.is_set()
             self._news.clear()
             try:
-                self._beat()
+                self._beat(is_news)
             except Unavailable:
                 pass  # the service's own loop says so
             except sa.exc.StatementError as error:
@@ -88,17 +91,19 @@ class Herald:
         with suppress(Unavailable), self._database.write() as connection:
             services.delete(connection, [self._id])
 
-    def _beat(self) -> None:
+    def _beat(self, is_news: bool) -> None:
         began, own, pending = time.monotonic(), self._description, incidents.pending()
         own.details, own.write_error = dict(self.details()), self._database.recent_write_error()
         own.effort = self.effort()
+        # A worker has to know of its peers. The rest only drop the rows of those that have gone.
+        looks_around = own.name == "worker" or is_news or self.beats % _BEATS_BETWEEN_TIDYINGS == 0
         with self._database.write() as connection:
             services.beat(connection, self._id, own)
-            entries = services.listed(connection)
+            entries = services.listed(connection) if looks_around else []
             if pending:
                 stored_incidents.add(connection, pending)
-            due = alerts.channels_due(connection)
-        self.calls = self.calls | dict.fromkeys(filter(self._answers_for, due), self.beats)
+            due = alerts.channels_due(connection) if self._channels else ()
+        self.calls = self.calls | dict.fromkeys(self._channels.intersection(due), self.beats)
         self.beats, self._heard_at = self.beats + 1, began
         self._has_distant_peers = any(
             entry.description.process.machine != own.process.machine
@@ -111,12 +116,6 @@ class Herald:
             with self._database.write() as connection:
                 services.delete(connection, gone)
 
-    def _answers_for(self, channel: str) -> bool:
-        """A parser's or triggerer's machine may lack the settings, and must not give alerts up."""
-        if self._description.name in ("scheduler", "worker"):
-            return True
-        return channel == Channel.WEBHOOK and settings.WEBHOOK_URL.is_given()
-
     def _replaces(self, entry: services.Entry) -> bool:
         own, other = self._description, entry.description
         if entry.silent_for > _LISTED_WHILE_SILENT:
@@ -124,3 +123,10 @@ class Herald:
         # A dead worker's row leads others to its spool, so only the spool's next owner drops it.
         is_like = other.name == own.name and other.worker in (None, own.worker)
         return is_like and other.process.is_known_dead()
+
+
+def _channels_of(service: str) -> set[str]:
+    """A parser's or triggerer's machine may lack the settings, and must not give alerts up."""
+    if service in ("scheduler", "worker"):
+        return set(Channel)
+    return {Channel.WEBHOOK} if settings.WEBHOOK_URL.is_given() else set()
