@@ -52,7 +52,7 @@ def routes(site):
     """From the application itself, as a route may be missing from its document."""
     app = with_pages(Site(site.home.database, "", asyncio.Event()))
     return [
-        (method, route.path_format, (getattr(route, "openapi_extra", None) or {}).get("x-needs"))
+        (method, route.path_format, route.built.openapi_extra["x-needs"])
         for route in app.routes
         for method in route.methods
     ]

@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import FastAPI
 
 from tradewind.api import auth, document, errors, execution, own, probes, sso, v1, v2
-from tradewind.api.routing import Open, Routes, mount
+from tradewind.api.routing import Mounted, Open, Routes
 from tradewind.api.site import Site
 from tradewind.operations import callers
 
@@ -26,11 +26,10 @@ def application(site: Site, pages: Sequence[Routes] = ()) -> FastAPI:
         return described()
 
     groups = *v2.ROUTES, *own.ROUTES, *v1.ROUTES, auth.routes, sso.routes, probes.routes, about
-    routes = [route for group in groups for route in group.declared]
-    described = cache(lambda: document.describe(app, routes))
-    for route in routes:
-        mount(app, route)
+    routes = [Mounted(route) for group in groups for route in group.declared]
+    described = cache(lambda: document.describe(routes))
     undescribed = execution.routes, probes.for_scrapers, *pages
-    for route in (route for group in undescribed for route in group.declared):
-        mount(app, route, is_described=False)
+    app.routes.extend(routes)
+    for group in undescribed:
+        app.routes.extend(Mounted(route, is_described=False) for route in group.declared)
     return app

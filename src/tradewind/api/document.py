@@ -7,12 +7,12 @@ from types import NoneType, UnionType
 from typing import Any, get_args, get_type_hints
 
 import msgspec
-from fastapi import FastAPI, Response
+from fastapi import Response
 from fastapi.openapi.utils import get_openapi
 
 from tradewind.api.errors import Problem, Refusal
 from tradewind.api.gate import COOKIE, V1
-from tradewind.api.routing import Declared, Open
+from tradewind.api.routing import Declared, Mounted, Open
 
 _WAYS_IN = {
     "token": {"type": "http", "scheme": "bearer", "description": "From POST /auth/token."},
@@ -25,9 +25,10 @@ _ABOUT = (
 )
 
 
-def describe(app: FastAPI, routes: Sequence[Declared]) -> dict[str, Any]:
+def describe(mounted: Sequence[Mounted]) -> dict[str, Any]:
+    routes, built = [each.declared for each in mounted], [each.built for each in mounted]
     document = get_openapi(
-        title="Tradewind", version=version("tradewind"), description=_ABOUT, routes=app.routes
+        title="Tradewind", version=version("tradewind"), description=_ABOUT, routes=built
     )
     used = (kind for route in routes for kind in (*_kinds_of(route), route.takes) if kind)
     kinds = list(dict.fromkeys([*used, Refusal, Problem]))

@@ -58,7 +58,7 @@ Mask = Annotated[
 
 
 class Body(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", defer_build=True)
 
     def changes(self, mask: Collection[str] | None = None) -> dict[str, Any]:
         """The fields that were given, and that `update_mask` lets through."""

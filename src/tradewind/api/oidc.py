@@ -5,9 +5,8 @@ import hashlib
 import secrets
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
-from urllib.parse import quote_plus
+from urllib.parse import parse_qsl, quote_plus, urlencode, urlsplit
 
-import httpx
 import msgspec
 
 from tradewind.config import settings
@@ -67,7 +66,8 @@ def sign_in_url(attempt: Attempt) -> str:
         "code_challenge": challenge.rstrip(b"=").decode(),
         "code_challenge_method": "S256",
     }
-    return str(httpx.URL(_metadata().authorization_endpoint).copy_merge_params(asked))
+    endpoint = urlsplit(_metadata().authorization_endpoint)
+    return endpoint._replace(query=urlencode(dict(parse_qsl(endpoint.query)) | asked)).geturl()
 
 
 def user_for(code: str, attempt: Attempt) -> User:
@@ -166,6 +166,8 @@ def _callback_url() -> str:
 
 
 def _call(method: str, url: str, shape: Any, **more: Any) -> Any:
+    import httpx  # which a server without single sign-on has no use for
+
     try:
         answer = httpx.request(method, url, timeout=_TIMEOUT, **more)
         if answer.is_success:

@@ -1,10 +1,8 @@
 """The watchdog's probes, for callers who have not signed in: verdicts, without hosts or causes."""
 
 from datetime import UTC, datetime, timedelta
-from functools import cache
 from http import HTTPStatus
 
-import httpx
 import msgspec
 from fastapi import HTTPException, Request, Response
 
@@ -14,8 +12,6 @@ from tradewind.api.site import Here, Site
 from tradewind.operations.health import Canary, Health
 from tradewind.operations.services import is_up
 
-_TIME_TO_ANSWER = 25
-_AT_ONCE = 4  # each costs the watchdog a fork
 _SILENT = "This server's watchdog does not answer. Restart the command that runs it."
 
 routes = Routes("", "Probes")
@@ -73,19 +69,19 @@ async def get_metrics(site: Here, request: Request) -> Response:
     """The watchdog has the numbers of all this command's processes, and checks the token."""
     given = [(name, value) for name, value in request.headers.raw if name == b"authorization"]
     try:
-        answer = await _client("scrapes").get(f"{site.probes_url}/metrics", headers=given)
-    except httpx.HTTPError:
+        answer = await site.scrapes.get("/metrics", given)
+    except OSError:
         raise HTTPException(HTTPStatus.SERVICE_UNAVAILABLE, _SILENT) from None
     passed_on = ("content-type", "www-authenticate")
     headers = {name: answer.headers[name] for name in passed_on if name in answer.headers}
-    return Response(answer.content, answer.status_code, headers)
+    return Response(answer.content, answer.status, headers)
 
 
 async def ask(site: Site, path: str) -> Health:
     try:
-        answer = await _client("probes").get(site.probes_url + path)
+        answer = await site.probes.get(path)
         return msgspec.json.decode(answer.content, type=Health)
-    except (httpx.HTTPError, msgspec.DecodeError):
+    except (OSError, msgspec.DecodeError):
         raise HTTPException(HTTPStatus.SERVICE_UNAVAILABLE, _SILENT) from None
 
 
@@ -118,10 +114,3 @@ def _with_status(verdict: Verdict | WholeVerdict) -> Response:
 
 def _word(is_well: bool) -> str:
     return "healthy" if is_well else "unhealthy"
-
-
-@cache
-def _client(purpose: str) -> httpx.AsyncClient:
-    """Apart, as probes that wait for the database would take every connection from scrapes."""
-    limits = httpx.Limits(max_connections=_AT_ONCE)
-    return httpx.AsyncClient(trust_env=False, timeout=_TIME_TO_ANSWER, limits=limits)

@@ -8,10 +8,12 @@ from functools import cached_property, wraps
 from http import HTTPStatus
 from typing import Annotated, Any, NamedTuple, TypeVar
 
-from fastapi import Depends, FastAPI, HTTPException, Request, Response
+from fastapi import Depends, HTTPException, Request, Response
 from fastapi.dependencies.models import Dependant
 from fastapi.routing import APIRoute
 from starlette.convertors import StringConvertor, register_url_convertor
+from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
 
 from tradewind.api import bodies
 from tradewind.api.gate import Visitor
@@ -97,19 +99,32 @@ class Method(NamedTuple):
         return declare
 
 
-def mount(app: FastAPI, route: Declared, *, is_described: bool = True) -> None:
-    app.router.add_api_route(
-        route.path,
-        _responding(route.handler, route.status),
-        methods=[route.method],
-        name=route.name,
-        status_code=int(route.status),
-        response_model=None,
-        tags=[route.tag],
-        include_in_schema=is_described,
-        openapi_extra={NEEDS: route.needs},
-        route_class_override=_Guarded,
-    )
+class Mounted(Route):
+    """FastAPI's route is built at its first request: all of them take half a second and 8 MB."""
+
+    def __init__(self, declared: Declared, *, is_described: bool = True) -> None:
+        super().__init__(declared.path, declared.handler, name=declared.name)
+        self.methods = {declared.method}
+        self.declared, self._is_described = declared, is_described
+
+    @cached_property
+    def built(self) -> APIRoute:
+        route = self.declared
+        return _Guarded(
+            route.path,
+            _responding(route.handler, route.status),
+            methods=[route.method],
+            name=route.name,
+            status_code=int(route.status),
+            response_model=None,
+            tags=[route.tag],
+            include_in_schema=self._is_described,
+            openapi_extra={NEEDS: route.needs},
+        )
+
+    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
+        scope["route"] = self.built
+        await self.built.handle(scope, receive, send)
 
 
 def one_or_all(name: str) -> str | None:

@@ -1,6 +1,5 @@
 """Serving the application on a socket that the watchdog has opened."""
 
-import asyncio
 import logging
 import socket
 from collections.abc import Iterator
@@ -18,9 +17,18 @@ _KEEP_ALIVE = 65  # longer than a load balancer's usual minute, or it would reus
 
 
 class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, site: Site) -> None:
+        super().__init__(config)
+        self._site = site
+
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         yield  # they are the service's
+
+    async def main_loop(self) -> None:
+        """Its own wakes ten times a second, to see whether it is to stop."""
+        while not await self.on_tick(0):  # which renews the Date header
+            self.should_exit = await self._site.stops_within(1)
 
 
 async def serve(app: ASGIApp, site: Site, listener: socket.socket) -> None:
@@ -39,9 +47,7 @@ async def serve(app: ASGIApp, site: Site, listener: socket.socket) -> None:
         ssl_certfile=settings.API_CERTIFICATE.get() or None,
         ssl_keyfile=settings.API_KEY.get() or None,
     )
-    server, stopping = _Server(config), asyncio.create_task(site.stopping.wait())
-    stopping.add_done_callback(lambda _: setattr(server, "should_exit", True))
-    await server.serve([listener])
+    await _Server(config, site).serve([listener])
 
 
 def _under(prefix: str, app: ASGIApp) -> ASGIApp:

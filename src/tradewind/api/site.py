@@ -7,13 +7,16 @@ import anyio
 from fastapi import Depends, Request
 
 from tradewind.api.gate import Gate
+from tradewind.api.watchdog_client import WatchdogClient
 from tradewind.operations.browsing.feed import Feed
 from tradewind.store.database import Database
 
 
 class Site:
     def __init__(self, database: Database, probes_url: str, stopping: asyncio.Event) -> None:
-        self.database, self.probes_url, self.stopping = database, probes_url, stopping
+        self.database, self.stopping = database, stopping
+        # Apart, as probes that wait for the database would take every turn from scrapes.
+        self.probes, self.scrapes = WatchdogClient(probes_url), WatchdogClient(probes_url)
         self.gate, self.feed = Gate(database), Feed(database)
 
     async def stops_within(self, seconds: float) -> bool:

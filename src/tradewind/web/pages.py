@@ -5,12 +5,11 @@ import json
 from collections.abc import Callable
 from functools import cache, partial
 from http import HTTPStatus
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 from urllib.parse import quote, unquote
 
 from fastapi import Depends, Request, Response
 from fastapi.responses import RedirectResponse
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tradewind.api.fields import Count
 from tradewind.api.replies import PRIVATE, Reply, of_user
@@ -21,6 +20,9 @@ from tradewind.operations import callers
 from tradewind.operations.browsing.view import View
 from tradewind.web import clock, links, prose, states
 from tradewind.web.admin.sections import sections_for
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -116,7 +118,9 @@ def show_error(request: Request, status: int, text: str) -> Response:
 
 
 @cache
-def _environment() -> Environment:
+def _environment() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
     environment = Environment(
         loader=PackageLoader("tradewind.web"),
         autoescape=True,
