@@ -180,6 +180,9 @@ class MemoryTransaction:
         self.runs_loaded += isinstance(answer, RunLoaded | FoundToRepair | DateFound)
         return answer
 
+    def flush(self):
+        """No write waits here."""
+
     def write(self, changes):
         if changes == NO_CHANGES:
             return

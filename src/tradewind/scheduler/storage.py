@@ -41,7 +41,17 @@ from tradewind.model.report import Report
 from tradewind.model.routing import Routing
 from tradewind.model.states import AttemptKind, AttemptState, Outcome
 from tradewind.scheduler.shards import Shard, lease_of
-from tradewind.store import assets, attempts, backfills, inbox, leading, leases, runs, slas
+from tradewind.store import (
+    assets,
+    attempts,
+    backfills,
+    inbox,
+    leading,
+    leases,
+    runs,
+    slas,
+    statements,
+)
 from tradewind.store.database import Database
 
 NO_SUCH_RUN = "does not exist, or is one of `dags test`"
@@ -126,6 +136,10 @@ class Transaction:
     def write(self, changes: Changes) -> None:
         leading.write(self.connection, self._name, changes)
 
+    def flush(self) -> None:
+        """What has been written is refused here, if at all, and not by a later call."""
+        statements.flush(self.connection)
+
     def set_run_aside(self, run: int, why: str, now: datetime) -> None:
         leading.set_run_aside(self.connection, self._name, run, why, now)
 
@@ -168,5 +182,5 @@ class Storage:
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
         """After `Unavailable`, it may have been committed or not."""
-        with self._database.write() as connection:
+        with self._database.step() as connection:
             yield Transaction(connection, self._shard)

@@ -231,6 +231,8 @@ class Term:
         changes = core.take_changes()
         with self._timing(Step.COMMIT):
             transaction.write(changes)
+            if self._conduct.is_careful:
+                transaction.flush()
         self._batch.changes.append(changes)
 
     @contextmanager

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
+from itertools import compress
 from typing import Any, NamedTuple
 
 import msgspec
 import sqlalchemy as sa
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from tradewind.model.events import AttemptEnded, AttemptStarted
@@ -18,8 +19,10 @@ from tradewind.model.states import AttemptKind, AttemptState, Outcome
 from tradewind.protocol.launch import Launch, Result
 from tradewind.store import handovers, inbox, launches, xcoms
 from tradewind.store.removal import delete_by_key
-from tradewind.store.rows import as_record
+from tradewind.store.rows import as_record, from_fields
+from tradewind.store.statements import Statement, among
 from tradewind.store.tables import attempt, errand, run
+from tradewind.store.writers import Writer
 
 
 class Ending(NamedTuple):
@@ -41,44 +44,66 @@ class Claimed(NamedTuple):
     stops: list[int]
 
 
+class _Errand(msgspec.Struct, gc=False):
+    attempt: int
+    shard: str
+    kind: AttemptKind
+
+
 _RECORD = [attempt.c[name] for name in AttemptRecord.__struct_fields__]
 _account_decoder = msgspec.json.Decoder(Account)
 _OF_TRY = "run", "task_id", "map_index", "try_number"
-_IDS = sa.bindparam("ids", expanding=True, type_=sa.BigInteger)
-_INSERT_ATTEMPT, _INSERT_ERRAND = attempt.insert(), errand.insert()
-_ERRANDS = (
-    sa.select(errand)
-    .where(
-        errand.c.shard == sa.bindparam("shard"),
-        sa.func.coalesce(errand.c.stop_at_worker, sa.bindparam("worker")) == sa.bindparam("worker"),
-        errand.c.kind.in_(sa.bindparam("kinds", expanding=True)),
+_NEW_ATTEMPTS, _NEW_ERRANDS = Writer(attempt, AttemptRecord), Writer(errand, _Errand)
+# Hidden from the index of states, through which a planner would visit every attempt in that state,
+# and InnoDB would wait for those that are still being offered.
+_STATE = attempt.c.state.concat("")
+_UPDATE_RUNNING = attempt.update().where(
+    attempt.c.id == sa.bindparam("its_id"), _STATE == AttemptState.RUNNING
+)
+_OF_END = "ended_at", "outcome", "error", "handoff", "account"
+_END = Statement(
+    _UPDATE_RUNNING.values(
+        state=AttemptState.ENDED, **{name: sa.bindparam(f"its_{name}") for name in _OF_END}
     )
-    .order_by(errand.c.attempt)
-    .limit(sa.bindparam("most"))
-    .with_for_update(skip_locked=True)
 )
-_CLAIM = (
-    attempt.update()
-    .where(attempt.c.id.in_(_IDS), attempt.c.state == AttemptState.QUEUED)
-    .values(state=AttemptState.RUNNING, worker=sa.bindparam("by"), started_at=sa.bindparam("at"))
-    .values(error=None)  # what it has waited for
-    # Through the index of states, InnoDB would wait for attempts that are still being offered.
-    .with_hint("FORCE INDEX (PRIMARY)", dialect_name="mysql")
-)
-_CLAIM_RETURNING = _CLAIM.returning(*_RECORD)
 _CLAIMED = sa.select(*_RECORD).where(
-    attempt.c.id.in_(_IDS),
+    attempt.c.id.in_(sa.bindparam("ids", expanding=True)),
     attempt.c.worker == sa.bindparam("by"),
     attempt.c.started_at == sa.bindparam("at"),
 )
-_UPDATE_RUNNING = attempt.update().where(
-    attempt.c.id == sa.bindparam("its_id"), attempt.c.state == AttemptState.RUNNING
-)
+
+
+def _errands(dialect: str) -> sa.Select[int, str, str]:
+    worker = sa.bindparam("worker", type_=sa.String)
+    return (
+        sa.select(errand.c.attempt, errand.c.kind, errand.c.stop_at_worker)
+        .where(errand.c.shard == sa.bindparam("shard"), among(dialect, errand.c.kind, "kinds"))
+        .where(sa.func.coalesce(errand.c.stop_at_worker, worker) == worker)
+        .order_by(errand.c.attempt)
+        .limit(sa.bindparam("most", type_=sa.Integer))
+        .with_for_update(skip_locked=True)
+    )
+
+
+def _claim(dialect: str) -> sa.Update:
+    claim = (
+        attempt.update()
+        .where(among(dialect, attempt.c.id, "ids"), _STATE == AttemptState.QUEUED)
+        .values(
+            state=AttemptState.RUNNING, worker=sa.bindparam("by"), started_at=sa.bindparam("at")
+        )
+        .values(error=sa.null())  # what it has waited for
+        .with_hint("FORCE INDEX (PRIMARY)", dialect_name="mysql")
+    )
+    return claim if dialect == "mysql" else claim.returning(*_RECORD)
+
+
+_ERRANDS, _CLAIM = Statement(_errands), Statement(_claim)
 
 
 def offer(connection: Connection, shard: str, records: Sequence[AttemptRecord]) -> None:
     if records:
-        connection.execute(_INSERT_ATTEMPT, [asdict(record) for record in records])
+        _NEW_ATTEMPTS.write(connection, records)
         _put_out(connection, shard, [r for r in records if r.state is AttemptState.QUEUED])
 
 
@@ -105,12 +130,11 @@ def revoke(connection: Connection, shard: str, attempt_id: int, now: datetime) -
 def claim(connection: Connection, shard: str, worker: str, now: datetime, room: Room) -> Claimed:
     """Take what there is for a worker. Nobody else will get it, once this has committed."""
     kinds = [kind for kind in room.kinds if kind is not AttemptKind.CALLBACK or room.callbacks > 0]
-    asked = {"shard": shard, "worker": worker, "most": room.most, "kinds": kinds}
-    rows = connection.execute(_ERRANDS, asked).all()
-    stops = [row.attempt for row in rows if row.stop_at_worker]
-    offered = [row for row in rows if not row.stop_at_worker]
-    wanted = [row.attempt for row in offered if row.kind != AttemptKind.CALLBACK]
-    wanted += [row.attempt for row in offered if row.kind == AttemptKind.CALLBACK][: room.callbacks]
+    rows = _ERRANDS.rows(connection, shard=shard, worker=worker, most=room.most, kinds=kinds)
+    stops = [id_ for id_, _, stop_at_worker in rows if stop_at_worker]
+    offered = [(id_, kind) for id_, kind, stop_at_worker in rows if not stop_at_worker]
+    wanted = [id_ for id_, kind in offered if kind != AttemptKind.CALLBACK]
+    wanted += [id_ for id_, kind in offered if kind == AttemptKind.CALLBACK][: room.callbacks]
     delete_by_key(connection, errand, stops + wanted)
     records = start(connection, shard, worker, now, wanted)
     return Claimed(launch(connection, shard, records, now), stops)
@@ -122,8 +146,7 @@ def start(
     """Give a worker those of the attempts that are still to be had."""
     if not ids:
         return []
-    claimed = _mark_claimed(connection, {"ids": ids, "by": worker, "at": now})
-    records = sorted((as_record(row, AttemptRecord) for row in claimed), key=lambda r: r.id)
+    records = _mark_claimed(connection, ids, worker, now)
     started = [r for r in records if r.kind is AttemptKind.TASK]
     inbox.post(connection, shard, [(AttemptStarted(r.id, now), r.run) for r in started])
     return records
@@ -148,9 +171,8 @@ def take_back(connection: Connection, attempt_id: int, report: Report, now: date
     handover = handovers.lock(connection, [attempt_id]).get(attempt_id)
     if not handover or not handover.ticket:
         return False
-    taken = _mark_claimed(connection, {"ids": [attempt_id], "by": "", "at": now})
+    records = _mark_claimed(connection, [attempt_id], "", now)
     connection.execute(_UPDATE_RUNNING, {"its_id": attempt_id, "worker": None, "started_at": None})
-    records = (as_record(row, AttemptRecord) for row in taken)
     end(connection, MAIN_SHARD, [Ending(record, Result(report), now) for record in records])
     return True
 
@@ -166,25 +188,21 @@ def end(connection: Connection, shard: str, endings: Sequence[Ending]) -> None:
     """Store results and tell the leader. An attempt that has already ended is left as it is."""
     remote = [each.record.id for each in endings if each.record.executor is not ExecutorKind.LOCAL]
     handovers.delete(connection, remote)
+    final = []
+    for ending in endings:
+        is_callback = ending.record.kind is AttemptKind.CALLBACK
+        if is_callback and ending.result.report.outcome is Outcome.NOT_STARTED:
+            _offer_again(connection, shard, ending.record)
+        else:
+            final.append(ending)
+    were_running = _END.counts(connection, [_values_of(connection, each) for each in final])
     messages = []
-    for record, result, at in endings:
-        report = result.report
-        is_callback = record.kind is AttemptKind.CALLBACK
-        if is_callback and report.outcome is Outcome.NOT_STARTED:
-            _offer_again(connection, shard, record)
-            continue
-        values: dict[str, Any] = {
-            "outcome": report.outcome,
-            "error": report.error,
-            "handoff": result.handoff,
-        }
-        account = result.account or _left_by(connection, record)
-        values["account"] = account and msgspec.json.encode(account)
-        ending = {"its_id": record.id, "state": AttemptState.ENDED, "ended_at": at, **values}
-        if connection.execute(_UPDATE_RUNNING, ending).rowcount and not is_callback:
-            task = record.run, record.task_id, record.map_index
-            xcoms.put(connection, task, result.xcoms, result.items)
-            messages.append((AttemptEnded(record.id, at, report), record.run))
+    for record, result, at in compress(final, were_running):
+        if record.kind is not AttemptKind.CALLBACK:
+            if result.xcoms or result.items:
+                task = record.run, record.task_id, record.map_index
+                xcoms.put(connection, task, result.xcoms, result.items)
+            messages.append((AttemptEnded(record.id, at, result.report), record.run))
     inbox.post(connection, shard, messages)
 
 
@@ -290,17 +308,35 @@ def _left_by(connection: Connection, record: AttemptRecord) -> Account | None:
     return found and replace(found, stall=None)
 
 
-def _mark_claimed(connection: Connection, values: dict[str, Any]) -> Sequence[sa.Row[Any]]:
-    if connection.dialect.update_returning:
-        return connection.execute(_CLAIM_RETURNING, values).all()
-    connection.execute(_CLAIM, values)
-    return connection.execute(_CLAIMED, values).all()
+def _mark_claimed(
+    connection: Connection, ids: Sequence[int], worker: str, now: datetime
+) -> list[AttemptRecord]:
+    values = {"ids": ids, "by": worker, "at": now}
+    rows: Sequence[Sequence[Any]]
+    if connection.dialect.name == "mysql":  # whose UPDATE returns nothing
+        _CLAIM.send(connection, values)
+        rows = connection.execute(_CLAIMED, values).all()
+    else:
+        rows = _CLAIM.rows(connection, **values)
+    return sorted((from_fields(row, AttemptRecord) for row in rows), key=lambda record: record.id)
+
+
+def _values_of(connection: Connection, ending: Ending) -> dict[str, Any]:
+    record, result, at = ending
+    account = result.account or _left_by(connection, record)
+    return {
+        "its_id": record.id,
+        "its_ended_at": at,
+        "its_outcome": result.report.outcome,
+        "its_error": result.report.error,
+        "its_handoff": result.handoff,
+        "its_account": account and msgspec.json.encode(account),
+    }
 
 
 def _put_out(connection: Connection, shard: str, records: Sequence[AttemptRecord]) -> None:
-    if local := [record for record in records if record.executor is ExecutorKind.LOCAL]:
-        rows = [{"attempt": record.id, "shard": shard, "kind": record.kind} for record in local]
-        connection.execute(_INSERT_ERRAND, rows)
+    local = (record for record in records if record.executor is ExecutorKind.LOCAL)
+    _NEW_ERRANDS.write(connection, [_Errand(record.id, shard, record.kind) for record in local])
     handovers.add(connection, [r for r in records if r.executor is not ExecutorKind.LOCAL])
 
 

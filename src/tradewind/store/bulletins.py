@@ -10,12 +10,15 @@ from sqlalchemy import Connection
 
 from tradewind.core.changes import Changes
 from tradewind.model.bulletins import Bulletin
+from tradewind.store.statements import Statement
 from tradewind.store.tables import bulletin, run
 
 KEPT = timedelta(minutes=10)
 
 _decoder = msgspec.json.Decoder(Bulletin)
-_POST = bulletin.insert().inline()
+_POST = Statement(
+    bulletin.insert().inline().values(at=sa.bindparam("at"), body=sa.bindparam("body"))
+)
 _NOTHING = Bulletin()
 
 
@@ -39,7 +42,7 @@ def tell_of(connection: Connection, changes: Changes) -> None:
 
 def post(connection: Connection, news: Bulletin) -> None:
     if news != _NOTHING:
-        connection.execute(_POST, {"at": time.time(), "body": msgspec.json.encode(news)})
+        _POST.send(connection, {"at": time.time(), "body": msgspec.json.encode(news)})
 
 
 def latest(connection: Connection) -> int:

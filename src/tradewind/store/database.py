@@ -51,6 +51,10 @@ class Database:
     def write(self) -> AbstractContextManager[Connection]:
         return self._primary.transaction(Access.WRITE)
 
+    def step(self) -> AbstractContextManager[Connection]:
+        """A `write` on the path of every task. No statement in it is planned as a scan."""
+        return self._primary.transaction(Access.STEP)
+
     def read(self) -> AbstractContextManager[Connection]:
         """Sees all that has been committed."""
         return self._primary.transaction(Access.READ)
@@ -169,6 +173,6 @@ class _Pool:
 
     def _turn(self, access: Access) -> AbstractContextManager[None]:
         # SQLite's own wait for its lock sleeps for up to 100 ms at a time.
-        if access is Access.WRITE and self.engine.name == "sqlite":
+        if access.writes and self.engine.name == "sqlite":
             return file_lock(Path(f"{self._url.database}.lock"), LOCK_TIMEOUT)
         return nullcontext()

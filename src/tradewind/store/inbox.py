@@ -12,18 +12,29 @@ from tradewind.model.events import FORMAT, Message, Verdict
 from tradewind.model.text import storable
 from tradewind.store import audit
 from tradewind.store.removal import delete_by_key
+from tradewind.store.statements import Statement
 from tradewind.store.tables import inbox, reply
+from tradewind.store.writers import Writer
 
 REPLIES_KEPT = timedelta(days=1)
 
 _decoder: msgspec.json.Decoder[Message] = msgspec.json.Decoder(Message)
-_POST = inbox.insert().inline()
-_READ = (
+_READ = Statement(
     sa.select(inbox.c.id, inbox.c.run, inbox.c.format, inbox.c.body)
     .where(inbox.c.shard == sa.bindparam("shard"))
     .order_by(inbox.c.id)
-    .limit(sa.bindparam("most"))
+    .limit(sa.bindparam("most", type_=sa.Integer))
 )
+
+
+class _Posted(msgspec.Struct, gc=False):
+    shard: str
+    run: int | None
+    format: int
+    body: bytes
+
+
+_POST = Writer(inbox, _Posted)
 
 
 class Letter(NamedTuple):
@@ -42,16 +53,12 @@ def post(
     connection: Connection, shard: str, messages: Iterable[tuple[Message, int | None]]
 ) -> None:
     """Add messages, each with the run that it is about."""
-    rows = [
-        {"shard": shard, "run": run, "format": FORMAT, "body": msgspec.json.encode(message)}
-        for message, run in messages
-    ]
-    if rows:
-        connection.execute(_POST, rows)
+    rows = [_Posted(shard, run, FORMAT, msgspec.json.encode(message)) for message, run in messages]
+    _POST.write(connection, rows)
 
 
 def read(connection: Connection, shard: str, most: int) -> list[Letter]:
-    return [Letter(*row) for row in connection.execute(_READ, {"shard": shard, "most": most})]
+    return [Letter(*row) for row in _READ.rows(connection, shard=shard, most=most)]
 
 
 def has_news_of(connection: Connection, run: int) -> bool:

@@ -3,28 +3,56 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from tradewind.config import settings
+from tradewind.model.code import Provenance
 from tradewind.model.records import MAIN_SHARD, AttemptRecord, RunRecord
 from tradewind.model.routing import ExecutorKind
 from tradewind.model.slas import NO_RUN
 from tradewind.model.states import AttemptKind, CallbackKind, RunType
 from tradewind.protocol.launch import Launch
 from tradewind.store import dags, revisions, slas
-from tradewind.store.rows import as_record
+from tradewind.store.rows import from_fields
+from tradewind.store.statements import Statement, among
 from tradewind.store.tables import attempt, dag, run
 from tradewind.telemetry.trace_ids import traceparent
 
-_RUNS = (
-    sa.select(run, dag.c.fileloc, dag.c.provenance)
-    .outerjoin(dag, dag.c.dag_id == run.c.dag_id)
-    .where(run.c.id.in_(sa.bindparam("ids", expanding=True, type_=sa.BigInteger)))
-)
+
+class _Origin(NamedTuple):
+    """What the attempts of one run share."""
+
+    run: RunRecord
+    is_trial: bool
+    fileloc: str
+    provenance: Provenance | None
+
+    @classmethod
+    def of(cls, row: Sequence[Any]) -> "_Origin":
+        *fields, shard, fileloc, provenance = row
+        return cls(
+            from_fields(fields, RunRecord),
+            shard != MAIN_SHARD,
+            fileloc or "",  # a test run may be of a DAG that is not stored
+            dags.provenance_in(provenance),
+        )
+
+
+def _origins(dialect: str) -> sa.Select[*tuple[Any, ...]]:
+    # Subqueries, as a join could be planned to read every DAG.
+    of_dag = (
+        sa.select(column).where(dag.c.dag_id == run.c.dag_id).scalar_subquery()
+        for column in (dag.c.fileloc, dag.c.provenance)
+    )
+    query = sa.select(*run.c[RunRecord.__struct_fields__], run.c.shard, *of_dag)
+    return query.where(among(dialect, run.c.id, "ids"))
+
+
+_ORIGINS = Statement(_origins)
 
 
 def of(
@@ -32,7 +60,8 @@ def of(
 ) -> Iterator[tuple[AttemptRecord, Launch | str]]:
     """Each with its launch, or with why it cannot have one."""
     ids = [*{record.run for record in records}]
-    runs = {row.id: row for row in connection.execute(_RUNS, {"ids": ids}).all()}
+    rows = {row[0]: row for row in _ORIGINS.rows(connection, ids=ids)}
+    origin_of = cache(lambda run_id: _Origin.of(rows[run_id]))
     code_of = cache(partial(dags.code_of, connection))
     provenance_at = cache(partial(revisions.provenance_of, connection))
     is_traced = settings.TRACES_ON.get()
@@ -41,9 +70,10 @@ def of(
             if record.kind is AttemptKind.CANARY:
                 launch = Launch.of_canary(record.id, now)
             elif record.callback in (CallbackKind.SLA_MISS, CallbackKind.DEADLINE):
-                launch = _launch_for_misses(connection, record, runs.get(record.run), now)
+                its_run = origin_of(record.run).run if record.run in rows else None
+                launch = _launch_for_misses(connection, record, its_run, now)
             else:
-                launch = _launch(connection, record, runs[record.run], now)
+                launch = _launch(connection, record, origin_of(record.run), now)
                 if record.executor is not ExecutorKind.LOCAL:
                     launch = replace(launch, is_remote=True, code=code_of(launch.run.dag_id))
                 if is_traced and record.kind is AttemptKind.TASK and not launch.is_trial:
@@ -62,7 +92,7 @@ def handoff_of(connection: Connection, attempt_id: int) -> bytes | None:
 
 
 def _launch_for_misses(
-    connection: Connection, record: AttemptRecord, its_run: sa.Row[Any] | None, now: datetime
+    connection: Connection, record: AttemptRecord, its_run: RunRecord | None, now: datetime
 ) -> Launch:
     misses = slas.of_callback(connection, record.id)
     first = misses[0]
@@ -83,7 +113,7 @@ def _launch_for_misses(
         kind=record.kind,
         fileloc=fileloc,
         provenance=dags.provenance_in(provenance),
-        run=as_record(its_run, RunRecord) if its_run else never_made,
+        run=its_run or never_made,
         task_id=record.task_id,
         start_date=now,
         callback=record.callback,
@@ -93,15 +123,15 @@ def _launch_for_misses(
 
 
 def _launch(
-    connection: Connection, record: AttemptRecord, its_run: sa.Row[Any], now: datetime
+    connection: Connection, record: AttemptRecord, origin: _Origin, now: datetime
 ) -> Launch:
     handoff = None if record.follows is None else handoff_of(connection, record.follows)
     return Launch(
         attempt=record.id,
         kind=record.kind,
-        fileloc=its_run.fileloc or "",  # a test run may be of a DAG that is not stored
-        provenance=dags.provenance_in(its_run.provenance),
-        run=as_record(its_run, RunRecord),
+        fileloc=origin.fileloc,
+        provenance=origin.provenance,
+        run=origin.run,
         task_id=record.task_id,
         map_index=record.map_index,
         try_number=record.try_number,
@@ -110,7 +140,7 @@ def _launch(
         queued_at=record.queued_at,
         start_date=record.try_started_at or now,
         handoff=handoff,
-        is_trial=its_run.shard != MAIN_SHARD,
+        is_trial=origin.is_trial,
         callback=record.callback,
         of_run=record.of_run,
         cause=record.cause,

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from tradewind.core.changes import Changes
 from tradewind.model.bulletins import Bulletin
-from tradewind.model.records import MAIN_SHARD, TaskKey
+from tradewind.model.records import MAIN_SHARD, TaskKey, TaskRecord
 from tradewind.model.states import FINISHED_STATES, AttemptState, RunState, TaskState
 from tradewind.store import (
     alerts,
@@ -28,6 +28,7 @@ from tradewind.store import (
 )
 from tradewind.store.removal import delete_by_key
 from tradewind.store.tables import attempt, dag, run, task, xcom
+from tradewind.store.writers import Writer
 
 SET_ASIDE = "set_aside"
 PARTS_OF_A_RUN = xcom, tables.item, tables.state, tables.prompt, tables.note, attempt, task
@@ -41,10 +42,11 @@ def _matching(table: sa.Table, key: Iterable[str]) -> sa.ColumnElement[bool]:
 
 _UPDATE_DAG = dag.update().where(_matching(dag, ["dag_id"]))
 _UPDATE_RUN = run.update().where(_matching(run, ["id"]))
-_UPDATE_TASK = task.update().where(_matching(task, _TASK_KEY))
 _DELETE_TASK = task.delete().where(_matching(task, _TASK_KEY))
 _DELETE_XCOMS = xcom.delete().where(_matching(xcom, _TASK_KEY))
-_INSERT_TASK = task.insert()
+_NEW_TASKS = Writer(task, TaskRecord, stamps="updated_at")
+# Not an UPDATE, which would be a statement for each row, or a join that may be planned as a scan.
+_CHANGED_TASKS = Writer(task, TaskRecord, stamps="updated_at", overwrites=True)
 
 
 def write(connection: Connection, shard: str, changes: Changes) -> None:
@@ -61,9 +63,8 @@ def write(connection: Connection, shard: str, changes: Changes) -> None:
         connection.execute(run.insert(), rows)
     _update(connection, _UPDATE_RUN, ["id"], changes.runs.values())
     _delete(connection, _DELETE_TASK, changes.deleted_tasks)
-    if changes.new_tasks:
-        connection.execute(_INSERT_TASK, [asdict(record) for record in changes.new_tasks.values()])
-    _update(connection, _UPDATE_TASK, _TASK_KEY, changes.tasks.values())
+    _NEW_TASKS.write(connection, changes.new_tasks.values())
+    _CHANGED_TASKS.write(connection, changes.tasks.values())
     _delete(connection, _DELETE_XCOMS, changes.cleared_xcoms)
     attempts.offer(connection, shard, changes.attempts)
     if shard == MAIN_SHARD:  # nor does it alarm anybody

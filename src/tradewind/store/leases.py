@@ -7,7 +7,6 @@ import socket
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import msgspec
@@ -19,10 +18,18 @@ from tradewind.processes.identity import Identity
 from tradewind.store import frozen
 from tradewind.store.clock import clock
 from tradewind.store.database import Database, Unavailable
+from tradewind.store.statements import Statement
 from tradewind.store.tables import lease
 
 DURATION = 7.0
 _IDS_PER_EPOCH = 2**36
+_RENEWAL = Statement(
+    lambda dialect: (
+        lease.update()
+        .where(lease.c.epoch == sa.bindparam("held"))
+        .values(expires=clock(dialect) + DURATION)
+    )
+)
 
 
 class Deposed(TradewindError):
@@ -87,7 +94,7 @@ def renew(connection: Connection, held: Lease) -> None:
     A holder can freeze past its lease and wake still believing in it. With this as the first
     statement of each transaction, a takeover either waits for the transaction or makes it fail.
     """
-    if not connection.execute(_renewal(connection.dialect.name), {"held": held.epoch}).rowcount:
+    if _RENEWAL.counts(connection, [{"held": held.epoch}]) == [0]:
         raise Deposed(f"The lease {held.name!r} has passed to another process.")
 
 
@@ -114,12 +121,3 @@ def _current(connection: Connection, name: str) -> sa.Row[Any] | None:
 def _living_holder(row: sa.Row[Any]) -> Holder | None:
     found = msgspec.json.decode(row.holder, type=Holder)
     return found if row.live and not found.process.is_known_dead() else None
-
-
-@cache
-def _renewal(dialect: str) -> sa.Update:
-    return (
-        lease.update()
-        .where(lease.c.epoch == sa.bindparam("held"))
-        .values(expires=clock(dialect) + DURATION)
-    )

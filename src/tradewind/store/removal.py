@@ -6,23 +6,27 @@ from functools import cache
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
+from tradewind.store.statements import Statement, among
+
 
 def delete_by_key(connection: Connection, table: sa.Table, ids: Sequence[int]) -> None:
-    if not ids:
-        return
-    if connection.dialect.name == "mysql":
-        connection.execute(_joined(table), {"ids": str(list(ids))})
-    else:
-        connection.execute(_plain(table), {"ids": ids})
+    if ids:
+        is_joined = connection.dialect.name == "mysql"
+        _deletion(table).send(connection, {"ids": str(list(ids)) if is_joined else ids})
 
 
 @cache
-def _plain(table: sa.Table) -> sa.Delete:
+def _deletion(table: sa.Table) -> Statement:
     (key,) = table.primary_key.columns
-    return table.delete().where(key.in_(sa.bindparam("ids", expanding=True)))
+    return Statement(
+        lambda dialect: (
+            _joined(table)
+            if dialect == "mysql"
+            else table.delete().where(among(dialect, key, "ids"))
+        )
+    )
 
 
-@cache
 def _joined(table: sa.Table) -> sa.TextClause:
     """For `IN`, InnoDB scans a small table whatever the hint, and waits at each uncommitted row.
 

@@ -1,15 +1,22 @@
 """Turning rows into records."""
 
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import msgspec
 import sqlalchemy as sa
 
 T = TypeVar("T")
+R = TypeVar("R", bound=msgspec.Struct)
 
 
 def as_record(row: "sa.Row[*tuple[Any, ...]]", kind: type[T]) -> T:
     return msgspec.convert(dict(zip(map(str, row._fields), row, strict=True)), kind)
+
+
+def from_fields(values: Sequence[Any], kind: type[R]) -> R:
+    """Of a row that begins with the record's fields, in their order."""
+    return msgspec.convert(dict(zip(kind.__struct_fields__, values, strict=False)), kind)
 
 
 def as_records(rows: sa.Result[Any], kind: type[T]) -> list[T]:

@@ -36,8 +36,12 @@ class Names(sa.TypeDecorator[tuple[str, ...]]):
     impl = Text
     cache_ok = True
 
+    @staticmethod
+    def as_text(names: tuple[str, ...] | None) -> str | None:
+        return msgspec.json.encode(names).decode() if names else None
+
     def process_bind_param(self, value: tuple[str, ...] | None, dialect: sa.Dialect) -> str | None:
-        return msgspec.json.encode(value).decode() if value else None
+        return self.as_text(value)
 
     def process_result_value(self, value: str | None, dialect: sa.Dialect) -> tuple[str, ...]:
         return msgspec.json.decode(value, type=tuple[str, ...]) if value else ()

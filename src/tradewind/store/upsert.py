@@ -14,11 +14,11 @@ from tradewind.store import bulk
 def upsert(connection: Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
     if rows:
         bulk.allow_for(connection, (value for row in rows for value in row.values()))
-        connection.execute(_statement(connection.dialect.name, table), rows)
+        connection.execute(overwriting(connection.dialect.name, table), rows)
 
 
 @cache
-def _statement(dialect: str, table: sa.Table) -> sa.Insert:
+def overwriting(dialect: str, table: sa.Table) -> sa.Insert:
     insert = import_module(f"sqlalchemy.dialects.{dialect}").insert(table)
     new = insert.inserted if dialect == "mysql" else insert.excluded
     values = {c.name: new[c.name] for c in table.columns if not c.primary_key}

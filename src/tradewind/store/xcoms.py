@@ -1,16 +1,21 @@
 """The values that tasks pass to each other."""
 
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
+from msgspec import Struct
 from msgspec.structs import asdict
 from sqlalchemy import Connection
 
 from tradewind.model.records import MAIN_SHARD, UNMAPPED, TaskKey
 from tradewind.protocol.requests import RETURN_KEY, CountXComs, GetItem, GetXComs, Item, XComRow
+from tradewind.store import bulk
+from tradewind.store.statements import Statement
 from tradewind.store.tables import item, run, xcom
-from tradewind.store.upsert import upsert
+from tradewind.store.upsert import overwriting
+from tradewind.store.writers import Writer
 
 _DATE = sa.func.coalesce(run.c.logical_date, run.c.run_after)
 _ITEM = (
@@ -19,6 +24,19 @@ _ITEM = (
     .where(xcom.c.key == RETURN_KEY, xcom.c.map_index == UNMAPPED, xcom.c.length.is_not(None))
     .where(*(item.c[name] == sa.bindparam(name) for name in GetItem.__struct_fields__))
 )
+_PUT = Statement(
+    lambda dialect: overwriting(dialect, xcom).values({c: sa.bindparam(c.name) for c in xcom.c})
+)
+
+
+class _Item(Struct, gc=False):
+    run: int
+    task_id: str
+    position: int
+    value: bytes
+
+
+_ITEMS = Writer(item, _Item)
 
 
 def put(
@@ -27,13 +45,16 @@ def put(
     """`items` are those of the returned value."""
     owner = dict(zip(("run", "task_id", "map_index"), task, strict=True))
     lengths = {RETURN_KEY: len(items) or None}
-    rows = [owner | {"key": k, "value": v, "length": lengths.get(k)} for k, v in values.items()]
-    upsert(connection, xcom, rows)
+    rows = [
+        owner | {"key": key, "value": value, "length": lengths.get(key), "at": time.time()}
+        for key, value in values.items()
+    ]
+    bulk.allow_for(connection, values.values())
+    _PUT.send(connection, *rows)
     if items:
         del owner["map_index"]
         connection.execute(item.delete().filter_by(**owner))
-        rows = [owner | {"position": n, "value": value} for n, value in enumerate(items)]
-        connection.execute(item.insert(), rows)
+        _ITEMS.write(connection, [_Item(*task[:2], *each) for each in enumerate(items)])
 
 
 def find_item(connection: Connection, request: GetItem) -> Item | None:

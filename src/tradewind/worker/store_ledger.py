@@ -131,7 +131,7 @@ class StoreLedger(Ledger):
         began = [at for id_, at in self._callbacks.items() if id_ not in ending]
         recent = sum(time.monotonic() - at < _SLOW_CALLBACK for at in began)
         callbacks = min(CALLBACKS_AT_ONCE - recent, MOST_CALLBACKS - len(began))
-        with self._post.database.write() as connection:
+        with self._post.database.step() as connection:
             if with_endings:
                 attempts.end(connection, self._post.shard, self._unstored)
             if not self._is_claiming:

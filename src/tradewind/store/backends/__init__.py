@@ -23,8 +23,13 @@ _DRIVERS = {
 
 class Access(Enum):
     WRITE = auto()
+    STEP = auto()  # a write that is made many times a second, and finds all by an index
     READ = auto()  # sees every commit, so a router must not send it to a replica
     LIST = auto()  # may lag
+
+    @property
+    def writes(self) -> bool:
+        return self in (Access.WRITE, Access.STEP)
 
 
 class Backend(Protocol):

@@ -9,6 +9,8 @@ from typing import Any, TypeVar
 import psycopg
 import sqlalchemy as sa
 from psycopg.abc import PQGen
+from psycopg.pq import TransactionStatus
+from psycopg.pq.abc import PGresult
 
 from tradewind.store.backends import (
     CONNECT_TIMEOUT,
@@ -17,6 +19,7 @@ from tradewind.store.backends import (
     server_deadline,
     server_engine,
 )
+from tradewind.store.backends.pipeline import Call, Pipeline
 from tradewind.store.backends.siblings import Siblings
 
 T = TypeVar("T")
@@ -31,6 +34,15 @@ _OPTIONS = {
     "tcp_user_timeout": "10000",
 }
 
+# A plan that is made while a table is small is kept while it grows, so it must not be a scan. Nor a
+# bitmap scan, which unlike a plain one meets the same dead rows again until they are vacuumed.
+_BY_INDEX_ALONE = {
+    "enable_seqscan": "off",
+    "enable_bitmapscan": "off",
+    "jit": "off",  # which the price of an unavoidable scan would set going
+    "plan_cache_mode": "force_generic_plan",
+}
+
 
 class Link(psycopg.Connection[Any]):
     """A connection that hangs up on a silent server.
@@ -40,6 +52,7 @@ class Link(psycopg.Connection[Any]):
 
     deadline: int | None = None
     siblings: Siblings
+    backlog: Pipeline  # what waits in it goes before anything else that is sent
     is_pooled = False
     _abandoned_as: str | None = None
 
@@ -53,7 +66,32 @@ class Link(psycopg.Connection[Any]):
         self.deadline += seconds
         return f"SET LOCAL statement_timeout = {server_deadline(self.deadline) * 1000:.0f}"
 
+    def flush(self) -> list[PGresult]:
+        return self._await(self.backlog.exchange()) if self.backlog.waiting else []
+
+    def commit(self) -> None:
+        self.backlog.waiting.append(Call(b"COMMIT"))
+        try:
+            self.flush()
+        except psycopg.Error:
+            with suppress(psycopg.Error):
+                self.rollback()  # SQLAlchemy takes a failed commit to have ended the transaction
+            raise
+
+    def rollback(self) -> None:
+        self.backlog.waiting.clear()
+        was_open = self.pgconn.transaction_status != TransactionStatus.IDLE
+        super().rollback()
+        if was_open and self.backlog.prepared:
+            # psycopg may have dropped them with its own, and the last may never have been made.
+            self.backlog.prepared.clear()
+            self.execute("DEALLOCATE ALL", prepare=False)
+
     def wait(self, gen: PQGen[T], *args: Any, **kwargs: Any) -> T:
+        self.flush()
+        return self._await(gen, *args, **kwargs)
+
+    def _await(self, gen: PQGen[T], *args: Any, **kwargs: Any) -> T:
         bounded = self._bounded(gen, self.deadline) if self.deadline else gen
         return super().wait(bounded, *args, **kwargs)
 
@@ -89,11 +127,12 @@ def connect(url: sa.URL, deadline: int | None, siblings: Siblings | None = None)
     link = Link.connect(**options)
     link.deadline, link.siblings = deadline, siblings or Siblings()
     link.siblings.add(link)
+    link.backlog = Pipeline(link.pgconn, link.info.encoding)
     # A pooler gives itself away by greeting us with a made-up process id.
     own = link.execute("SELECT pg_backend_pid()").fetchone()
     link.is_pooled = own != (link.info.backend_pid,)
-    if link.is_pooled:
-        link.prepare_threshold = None  # prepared statements are session state
+    if link.is_pooled:  # prepared statements are session state
+        link.prepare_threshold, link.backlog.may_prepare = None, False
     return link
 
 
@@ -107,7 +146,9 @@ def opening(access: Access, deadline: int | None) -> str:
     """Several statements, which travel as one message."""
     mode = " READ ONLY" if access is Access.LIST else ""
     limits = {"statement_timeout": server_deadline(deadline) if deadline else 0}
-    if deadline and access is Access.WRITE:
+    if deadline and access.writes:
         limits["idle_in_transaction_session_timeout"] = FROZEN_AFTER
-    limited = (f"SET LOCAL {name} = {seconds * 1000:.0f}" for name, seconds in limits.items())
-    return "; ".join([f"BEGIN ISOLATION LEVEL READ COMMITTED{mode}", *limited])
+    values = {name: f"{seconds * 1000:.0f}" for name, seconds in limits.items()}
+    values |= _BY_INDEX_ALONE if access is Access.STEP else {}
+    settings = (f"SET LOCAL {name} = {value}" for name, value in values.items())
+    return "; ".join([f"BEGIN ISOLATION LEVEL READ COMMITTED{mode}", *settings])

@@ -25,4 +25,4 @@ def engine(url: sa.URL, deadline: int | None) -> sa.Engine:
 
 
 def opening(access: Access, deadline: int | None) -> str:
-    return "BEGIN IMMEDIATE" if access is Access.WRITE else "BEGIN"
+    return "BEGIN IMMEDIATE" if access.writes else "BEGIN"
