@@ -4,8 +4,14 @@ SPARK_VENV ?= $(CURDIR)/.venv/spark
 KUBE_PREFIX ?= $(CURDIR)/.venv/kubernetes
 STORES_PREFIX ?= $(CURDIR)/.venv/stores
 BIN := .venv/bin
+BENCH_DIR := $(CURDIR)/.venv/bench
+BENCH_TRADEWIND ?= $(BENCH_DIR)/tradewind
+BENCH_AIRFLOW ?= $(BENCH_DIR)/airflow
+BENCH_PEERS ?= $(BENCH_DIR)
+BENCH_RESULTS ?= $(BENCH_DIR)/results.jsonl
+BENCH_ENGINES ?= airflow tradewind sqlite reuse prefect dbos dagster
 
-.PHONY: run test test-providers test-spark test-ingest test-kubernetes test-logs lint pins
+.PHONY: run test test-providers test-spark test-ingest test-kubernetes test-logs bench lint pins
 
 # Its database and logs go to .home, so an installation in ~/tradewind is left alone.
 run: .venv/installed
@@ -37,6 +43,17 @@ test-kubernetes: .venv/installed $(KUBE_PREFIX)/bin/kube-apiserver
 test-logs: .venv/installed $(STORES_PREFIX)/bin/weed
 	STORES_PREFIX="$(STORES_PREFIX)" $(BIN)/pytest -q tests/log_stores $(PYTEST_ARGS)
 
+# Needs PostgreSQL's programs. It builds the environments of BENCH_ENGINES, but for those that
+# BENCH_TRADEWIND, BENCH_AIRFLOW and BENCH_PEERS name. See benchmarks/README.md.
+bench_venvs = $(if $(filter tradewind sqlite reuse,$(BENCH_ENGINES)),$(BENCH_TRADEWIND)) \
+	$(if $(filter airflow,$(BENCH_ENGINES)),$(BENCH_AIRFLOW)) \
+	$(addprefix $(BENCH_PEERS)/,$(filter prefect dbos dagster,$(BENCH_ENGINES)))
+
+bench: $(addsuffix /installed,$(filter $(BENCH_DIR)/%,$(bench_venvs)))
+	$(PYTHON) benchmarks/table "$(BENCH_RESULTS)" --engines $(BENCH_ENGINES) \
+		--tradewind "$(BENCH_TRADEWIND)" --airflow "$(BENCH_AIRFLOW)" --peers "$(BENCH_PEERS)" \
+		$(if $(BENCH_ROWS),--rows $(BENCH_ROWS)) $(if $(BENCH_LIMIT),--limit $(BENCH_LIMIT)) $(BENCH_ARGS)
+
 lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
@@ -54,6 +71,19 @@ pins:
 	rm -rf .venv/client-2
 	$(BIN)/python -m pip install -q --disable-pip-version-check --no-deps --target .venv/client-2 \
 		-r tests/api/requirements-client-2.txt
+	touch $@
+
+# As users install it: from a wheel, which pip builds, and with its bytecode compiled.
+$(BENCH_DIR)/tradewind/installed: pyproject.toml constraints.txt benchmarks/pins/tradewind.txt \
+		$(shell find src -type f -not -name '*.pyc')
+	$(PYTHON) -m venv "$(@D)"
+	"$(@D)/bin/python" -m pip install -q --disable-pip-version-check --compile -c constraints.txt \
+		-r benchmarks/pins/tradewind.txt '.[postgres]'
+	touch $@
+
+$(BENCH_DIR)/%/installed: benchmarks/pins/%.txt
+	$(PYTHON) -m venv --clear "$(@D)"
+	"$(@D)/bin/python" -m pip install -q --disable-pip-version-check --compile --no-deps -r $<
 	touch $@
 
 $(SPARK_VENV)/bin/spark-submit:

@@ -133,8 +133,7 @@ class Cluster:
         self.database = DATABASES.get(db, Sqlite)(scratch, connections=200)
         self.nodes: list[Node] = []
         self._cli = cli
-        dropped = "AIRFLOW", "TRADEWIND", "PYTHONDONTWRITEBYTECODE"
-        self._env = {k: v for k, v in os.environ.items() if not k.startswith(dropped)}
+        self._env = processes.environment(Path(cli))
         shared = {
             "core.dags_folder": self.dags,
             "core.dags_are_paused_at_creation": False,

@@ -35,8 +35,8 @@ def adopt_orphans() -> None:
 
 def environment(executable: Path) -> dict[str, str]:
     """This process's, without settings that would tilt a race or let it reach another host."""
-    # PYTHONDONTWRITEBYTECODE would make every import a compilation.
-    dropped = "AIRFLOW", "TRADEWIND", "AWS_", "PYTHONDONTWRITEBYTECODE"
+    dropped = "AIRFLOW", "TRADEWIND", "PREFECT", "DBOS", "DAGSTER", "AWS_", "OTEL_"
+    dropped += ("PYTHONDONTWRITEBYTECODE",)  # it would make every import a compilation
     return {name: value for name, value in os.environ.items() if not name.startswith(dropped)} | {
         "PATH": f"{executable.parent}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
         "NO_PROXY": "127.0.0.1,localhost",

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from .engines import Engine
+from .entrant import Entrant
 from .journal import Entry, Journal, faults
 from .meter import Meter, Result
 from .processes import RaceError
@@ -28,9 +29,9 @@ class Options(NamedTuple):
 
 class Track:
     def __init__(
-        self, engine: Engine, journal: Journal, db_pid: int | None, options: Options
+        self, entrant: Entrant, journal: Journal, db_pid: int | None, options: Options
     ) -> None:
-        self.engine, self.journal, self.options = engine, journal, options
+        self.entrant, self.journal, self.options = entrant, journal, options
         self.startup: Result = {}
         self.triggered_at = math.inf  # when the last trigger ended
         self._db_pid = db_pid
@@ -38,16 +39,20 @@ class Track:
         self._trigger: subprocess.Popen[bytes] | None = None
         self._next_scrape = 0.0
 
+    @property
+    def engine(self) -> Engine:
+        """For the measures that need DAG files."""
+        if not isinstance(self.entrant, Engine):
+            raise RaceError(f"{self.entrant.name} does not run DAG files")
+        return self.entrant
+
     def start(self, dags: Sequence[Dag] = ()) -> None:
         """From an empty home until the warm-up has run and `dags` are stored."""
         warm = warmup(self.options.slots)
         # Airflow parses the newest file first, so the warm-up is written last.
-        for dag in [*dags, warm]:
-            dag.write(self.engine.dags_folder, self.journal.path)
+        self.entrant.prepare([*dags, warm], self.journal.path)
         began = time.time()
-        self.engine.migrate()
-        migrate_s = time.time() - began
-        self.engine.start()
+        self.entrant.start()
         starts: list[float] = []
 
         def warmed_up() -> bool:
@@ -55,14 +60,14 @@ class Track:
             return len(starts) >= len(warm.tasks)
 
         def parsed() -> bool:
-            return not dags or self.engine.active_dags() >= {dag.dag_id for dag in dags}
+            return not dags or self.entrant.active_dags() >= {dag.dag_id for dag in dags}
 
         if not self.wait(warmed_up, began + STARTUP_TIMEOUT_S):
             raise RaceError("the warm-up run did not finish")
         if not self.wait(parsed, began + STARTUP_TIMEOUT_S, poll_s=1):
             raise RaceError("the DAGs were not parsed")
         time.sleep(SETTLE_S)
-        self.startup = {"startup_s": min(starts) - began, "migrate_s": migrate_s}
+        self.startup = {"startup_s": min(starts) - began}
 
     def meter(self) -> Meter:
         return Meter(self._db_pid)
@@ -127,7 +132,7 @@ class Track:
         while time.time() < deadline:
             if done():
                 return True
-            self.engine.check_alive()
+            self.entrant.check_alive()
             each_poll()
             time.sleep(poll_s)
         return done()
@@ -144,7 +149,7 @@ class Track:
         if self._trigger and self._trigger.returncode:
             raise RaceError(f"`dags trigger` exited with status {self._trigger.returncode}")
         if self._untriggered:
-            self._trigger = self.engine.trigger(self._untriggered.pop(0))
+            self._trigger = self.entrant.trigger(self._untriggered.pop(0))
         else:
             self._trigger = None
             self.triggered_at = min(self.triggered_at, time.time())

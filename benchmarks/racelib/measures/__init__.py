@@ -7,9 +7,9 @@ from ..track import Track
 from ..workloads import Workload
 from . import cli, cold, cron, fair, parse, resting, runs
 
-RATES = ("wide", "mapped", "fleet")
+RUNS = ("chain", "wide", "mapped", "fleet")
 MEASURES: dict[str, Callable[[Track, Workload], Result]] = {
-    **dict.fromkeys(("chain", *RATES), runs.measure),
+    **dict.fromkeys(RUNS, runs.measure),
     "sensors": resting.sensors,
     "idle": resting.idle,
     "cron": cron.measure,

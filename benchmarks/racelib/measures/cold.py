@@ -18,6 +18,7 @@ MARGIN = 1.25
 
 def measure(track: Track, workload: Workload) -> Result:
     track.start()
+    before = track.meter().report()["peak_pss_mb"]
     dags = workload.dags()
     due = _minute_after_parsing(track, dags)
     tick = time.gmtime(due)
@@ -25,9 +26,9 @@ def measure(track: Track, workload: Workload) -> Result:
     parse_s = deploy(track, [replace(dag, schedule=daily, start_date=due - 60) for dag in dags])
     if time.time() > due - SETTLE_S:
         raise RaceError("parsing was slower than its sample, and ran into the minute")
-    waiting = track.rest(due - 0.5 - time.time())
+    time.sleep(due - 0.5 - time.time())
     entries, result = track.collect(graph_of(dags), due + track.options.timeout_s)
-    result |= {"parse_s": parse_s, "before_pss_mb": waiting["peak_pss_mb"]}
+    result |= {"parse_s": parse_s, "before_pss_mb": before}
     if entries:
         first = min(entry.start for entry in entries)
         if first < due:
