@@ -77,7 +77,9 @@ UNCHANGED_CPU = Figure(
     "share of a core, unchanged", "%", lambda r: 100 * r["unchanged_cpu_s"] / r["unchanged_s"]
 )
 COST = Figure(
-    "CPU for each task", " µs", lambda r: 1e6 * (r["cpu_s_per_task"] + r["db_cpu_s_per_task"])
+    "CPU for each task",
+    " µs",
+    lambda r: 1e6 * sum(r[f"{who}cpu_s_per_task"] for who in ("", "worker_", "db_")),
 )
 
 AGAINST_AIRFLOW: list[tuple[str, Figure, Target | None]] = [
