@@ -10,13 +10,16 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Generic, TypeVar
 
-from tradewind.config.sources import ConfigError, Found, Name, find, home
+from tradewind.config.sources import ConfigError, Found, Name, absolute, find, home
 from tradewind.model.errors import TradewindError
 
 T = TypeVar("T")
 
 COMMAND_TIMEOUT = 30
 DECLARED: dict[Name, "Setting[Any]"] = {}
+
+_COMMENT = re.compile(r"\s+[#;].*")
+_QUOTED = re.compile(r"""(["']).+\1""")
 
 # Told of each secret that a `KEY_cmd` or a `KEY_secret` gives, so that it can be masked.
 on_fetched: Callable[[Name, str], None] | None = None
@@ -87,7 +90,10 @@ class Setting(Generic[T]):
         return "", None
 
     def found(self) -> Found:
-        return self.given() or Found(self.default.replace("{home}", str(home())), "default")
+        if given := self.given():
+            return given
+        text = self.default
+        return Found(text.replace("{home}", str(home())) if "{home}" in text else text, "default")
 
     def _output_of(self, command: Found) -> str:
         import shlex
@@ -129,8 +135,8 @@ def _fault(error: Exception) -> str:
 
 def bare(text: str) -> str:
     """Without a comment after it, or quotes around it."""
-    text = re.sub(r"\s+[#;].*", "", text)
-    return text[1:-1] if re.fullmatch(r"""(["']).+\1""", text) else text
+    text = _COMMENT.sub("", text)
+    return text[1:-1] if _QUOTED.fullmatch(text) else text
 
 
 def boolean(text: str) -> bool:
@@ -159,7 +165,7 @@ def seconds(text: str) -> float:
 
 
 def folder(text: str) -> Path:
-    return Path(text).expanduser().absolute()
+    return absolute(text)
 
 
 def pattern(text: str) -> re.Pattern[str]:

@@ -6,7 +6,7 @@ In order: `TRADEWIND__SECTION__KEY`, `AIRFLOW__SECTION__KEY`, `tradewind.cfg`, `
 import configparser
 import os
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,8 +33,19 @@ def celery_folder() -> Path:
 
 
 def home() -> Path:
-    folder = os.environ.get("TRADEWIND_HOME") or os.environ.get("AIRFLOW_HOME") or "~/tradewind"
-    return Path(folder).expanduser().absolute()
+    return absolute(
+        os.environ.get("TRADEWIND_HOME") or os.environ.get("AIRFLOW_HOME") or "~/tradewind"
+    )
+
+
+def absolute(text: str) -> Path:
+    return _path(text) if text.startswith("/") else Path(text).expanduser().absolute()
+
+
+@lru_cache
+def _path(*parts: str | Path) -> Path:
+    """Making paths, and hashing new ones, would be most of the cost of reading a setting."""
+    return Path(*parts)
 
 
 def scratch() -> Path:
@@ -71,8 +82,10 @@ def _expand(text: str) -> str:
 
 
 def files() -> Iterator[Path]:
+    folder = home()
     for prefix in PREFIXES:
-        yield Path(os.environ.get(f"{prefix}_CONFIG") or home() / f"{prefix.lower()}.cfg")
+        given = os.environ.get(f"{prefix}_CONFIG")
+        yield _path(given) if given else _path(folder, f"{prefix.lower()}.cfg")
 
 
 @cache
