@@ -24,3 +24,16 @@ def test_only_a_file_that_asks_nothing_may_rest(sqlite_home, monkeypatch, line, 
 
     assert [spec.dag_id for spec in parsed.specs] == ["d"]
     assert parsed.inputs.is_complete is is_complete
+
+
+def test_each_parse_loads_the_plugins_for_itself(sqlite_home):
+    """So the warming of the base process must not, or an edit to one would go unseen."""
+    (plugins := sqlite_home.path / "plugins").mkdir()
+    (plugins / "noting.py").write_text(
+        "from airflow.plugins_manager import AirflowPlugin\nfrom probe import note\nnote('plugin')"
+    )
+    sqlite_home.write("DAG('d'); note('file')")
+
+    sqlite_home.call("dags", "reserialize")
+
+    assert sqlite_home.notes("file")[0]["pid"] in {n["pid"] for n in sqlite_home.notes("plugin")}

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tradewind.processes.inputs import Inputs, InputWatch
+from tradewind.processes.inputs import Inputs, InputWatch, rest_together
 
 
 def test_what_is_read_or_listed_is_watched_even_if_it_is_missing(tmp_path):
@@ -43,3 +43,8 @@ def test_an_import_that_asks_a_program_may_depend_on_anything():
 )
 def test_a_dear_import_rests_longer_if_all_its_inputs_are_watched(cost, is_complete, rest):
     assert Inputs(cost=cost, is_complete=is_complete).rest(30) == pytest.approx(rest)
+
+
+@pytest.mark.parametrize(("count", "rest"), [(3, 3), (300, 300), (3000, 900)])
+def test_many_cheap_imports_rest_by_what_they_cost_together(count, rest):
+    assert rest_together([Inputs(cost=0.01)] * count, 30) == pytest.approx(rest)

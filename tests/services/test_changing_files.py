@@ -57,6 +57,19 @@ def test_files_that_hang_hold_up_no_other(home):
     assert all(is_alive(note["pid"]) for note in hanging)
 
 
+def test_an_edit_does_not_wait_behind_a_crowd_of_files(sqlite_home):
+    home, crowd = sqlite_home, 60
+    for number in range(crowd):
+        home.write("DAG('slow'); hold('import')", f"a{number}.py")
+    standalone = home.start()
+    home.await_note("import")
+
+    home.write(GOOD.format("ran"), "z.py")
+
+    standalone.await_line("Found DAG d")
+    assert len(home.notes("import")) < crowd
+
+
 def test_a_folder_that_is_briefly_empty_loses_no_dag(home):
     path = home.write(GOOD.format("ran"))
     standalone = home.start()

@@ -28,6 +28,8 @@ from tradewind.sdk.dag import DAG
 # A file that sets this to True is imported afresh for every attempt.
 OPT_OUT = "TRADEWIND_IMPORT_PER_ATTEMPT"
 
+_NOT_OF_A_NAME = re.compile(r"\W", re.ASCII)
+
 
 @dataclass
 class LoadedFile:
@@ -145,7 +147,7 @@ def _execute(path: Path, known_as: Path, source: bytes) -> dict[str, object]:
     # The same on every machine, so that an XCom can name a class that the file defines.
     with suppress(ValueError):
         known_as = known_as.relative_to(dag_folder.get())
-    stem = re.sub(r"\W", "_", path.stem, flags=re.ASCII)
+    stem = _NOT_OF_A_NAME.sub("_", path.stem)
     module = ModuleType(f"dag_file_{zlib.crc32(bytes(known_as)):08x}_{stem}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module

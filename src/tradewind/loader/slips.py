@@ -46,6 +46,8 @@ def slips_in(dag: DAG) -> Iterator[str]:
 
 def _misspelt_defaults(dag: DAG) -> Iterator[str]:
     """Any other key may be meant for an operator that only another DAG uses."""
+    if dag.default_args.keys() <= OPTION_NAMES:
+        return
     classes = {getattr(task, "operator_class", type(task)) for task in dag.tasks}
     known = OPTION_NAMES.union(*map(argument_names, classes))
     for name in sorted(map(str, dag.default_args.keys() - known)):

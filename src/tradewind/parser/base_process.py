@@ -18,6 +18,7 @@ from tradewind.model.spec import DagSpec, ImportProblem
 from tradewind.parser.arguments import checksums_of
 from tradewind.parser.examining import examine
 from tradewind.parser.messages import Enquiry, Parse, Parsed
+from tradewind.parser.warming import warm_up
 from tradewind.processes import nursery
 from tradewind.processes.framing import Channel
 from tradewind.processes.inputs import InputWatch
@@ -33,11 +34,13 @@ def main() -> None:
     log_to_stderr()
     ambient_secrets.learn()
     loader.prepare_process()
+    warm_up()
+    decoder = msgspec.msgpack.Decoder(Parse)
     channel = Channel(nursery.serve(orders, scope))
 
     # From here on, this is one parse.
     pid = os.getpid()
-    order = channel.receive(msgspec.msgpack.Decoder(Parse))
+    order = channel.receive(decoder)
     places.enter(order.folder)
     if order.timeout:
         # This works whatever the file is stuck in, and shows where that is.

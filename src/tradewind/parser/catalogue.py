@@ -56,7 +56,10 @@ class Reader:
 
 
 def record(database: Database, reading: Reading) -> files.Recorded | None:
-    """None if its bundle has moved on to another commit, from which it would roll DAGs back."""
+    """None if its bundle has moved on to another commit, from which it would roll DAGs back.
+
+    The caller wakes the scheduler.
+    """
     place = locate(Path(reading.path))
     fileloc, provenance = (str(place.fileloc), place.provenance) if place else (reading.path, None)
     read = [*reading.parsed.inputs.files]
@@ -82,8 +85,6 @@ def record(database: Database, reading: Reading) -> files.Recorded | None:
         recorded = store(reading.parsed)
     except sa.exc.DataError as error:
         recorded = store(Parsed(problems=[ImportProblem(f"The database refused it: {error.orig}")]))
-    if recorded and (recorded.changed or recorded.removed):
-        Hint(database, "scheduler").send()
     return recorded
 
 
@@ -129,6 +130,8 @@ def refresh(database: Database, wanted: Callable[[files.StoredFile], bool]) -> l
     for reading, recorded in outcomes:
         if recorded and recorded.problems != reading.parsed.problems:
             record(database, reading)
+    if outcomes:
+        Hint(database, "scheduler").send()
     return stock.warnings
 
 

@@ -17,15 +17,18 @@ from tradewind.parser.meter import Meter
 from tradewind.parser.tracking import Tracker, forget_undeclared
 from tradewind.parser.watcher import Watcher
 from tradewind.processes import progress, stamps
+from tradewind.processes.inputs import Inputs, rest_together
 from tradewind.processes.pacer import Pacer
 from tradewind.store import leases
 from tradewind.store.database import Database, Unavailable
 from tradewind.store.files import Recorded
+from tradewind.store.hints import Hint
 from tradewind.store.outage import Outage
 
 TICK = 2.0
 SURVEY_INTERVAL = 10.0
 _LOOP = "surveying"
+_FEW = 10  # files that have changed at once
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +38,8 @@ class _File:
     copy: Copy
     parsing: asyncio.Task[None] | None = None
     due: float = 0.0
-    inputs: dict[str, stamps.Stamp] = field(default_factory=dict)
+    steady_since: float | None = None  # of a parse that only a file's change should outdate
+    inputs: Inputs = field(default_factory=Inputs)
     problems: list[ImportProblem] = field(default_factory=list)
     parse_time: float = 0.0
     drift: Drift = field(default_factory=Drift)
@@ -55,8 +59,10 @@ class Parser:
         self._wake = asyncio.Event()
         self._survey_at = 0.0
         self._interval = max(settings.REPARSE_INTERVAL.get(), 1)
-        # Routine parses queue here first, so that an edited file never waits behind them all.
-        self._routine = Pacer(max(settings.PARSING_PROCESSES.get() // 2, 1))
+        # Most parses queue in one of these first, so that an edited file never waits behind them.
+        processes = settings.PARSING_PROCESSES.get()
+        self._routine = Pacer(max(processes // 2, 1))
+        self._crowd = Pacer(processes + 1)  # as one is being stored
         self._recording = asyncio.Lock()
         self._warned: set[str] = set()
         self._meter = Meter()
@@ -107,11 +113,17 @@ class Parser:
         if time.monotonic() >= self._survey_at:
             self._survey_at = time.monotonic() + min(SURVEY_INTERVAL, self._interval)
             await self._survey()
-        for path, file in self._files.items():
-            if not file.parsing and file.due <= time.monotonic():
-                self._start(path, file, is_routine=True)
+        self._start_those_due()
         files = self._files.values()
         self._meter.leading([f.parse_time for f in files], sum(bool(f.problems) for f in files))
+
+    def _start_those_due(self) -> None:
+        steady = (file.inputs for file in self._files.values() if file.steady_since)
+        now, rest = time.monotonic(), rest_together(steady, self._interval)
+        for path, file in self._files.items():
+            is_resting = file.steady_since and now < file.steady_since + rest
+            if not file.parsing and file.due <= now and not is_resting:
+                self._start(path, file, self._routine)
 
     async def _start_tracking(self) -> None:
         await asyncio.to_thread(forget_undeclared, self._database)
@@ -132,16 +144,19 @@ class Parser:
                 log.info("%s has gone.", path)
             self._drop(path)
             self._reconsider_refusals()
+        changed = []
         for path, copy in stock.files.items():
             is_new, file = path not in self._files, self._files.setdefault(path, _File(copy))
             if (
                 is_new
                 or file.copy != copy
-                or (not file.parsing and stamps.any_changed(file.inputs))
+                or (not file.parsing and stamps.any_changed(file.inputs.files))
             ):
                 file.copy = copy
                 file.drift.forget()
-                self._start(path, file, is_routine=False)
+                changed.append((path, file))
+        for path, file in changed:
+            self._start(path, file, self._crowd if len(changed) > _FEW else None)
         async with self._recording:
             await asyncio.to_thread(note_missing, self._database, stock)
 
@@ -149,37 +164,46 @@ class Parser:
         if parsing := self._files.pop(path).parsing:
             parsing.cancel()
 
-    def _start(self, path: str, file: _File, is_routine: bool) -> None:
+    def _start(self, path: str, file: _File, queue: Pacer | None) -> None:
         if file.parsing:
             file.parsing.cancel()
-        file.parsing = self._tasks.create_task(self._parse(path, file, is_routine))
+        file.parsing = self._tasks.create_task(self._parse(path, file, queue))
 
-    async def _parse(self, path: str, file: _File, is_routine: bool) -> None:
+    async def _parse(self, path: str, file: _File, queue: Pacer | None) -> None:
+        file.steady_since, wait = None, TICK
         try:
-            async with self._routine.turn() if is_routine else nullcontext():
+            async with queue.turn() if queue else nullcontext():
                 reading = await self._reader.read(file.copy.path)
+                recorded = await asyncio.shield(self._record(reading, queue is self._crowd))
             file.parse_time = reading.seconds
             self._meter.parsed(path, reading.seconds)
-            if recorded := await asyncio.shield(self._record(reading)):
-                inputs = reading.parsed.inputs
-                file.inputs = inputs.files
+            if recorded:
+                file.inputs = inputs = reading.parsed.inputs
                 # The cure for a problem, such as installing a package, may not show in the inputs.
                 wait = self._interval if recorded.problems else inputs.rest(self._interval)
+                follows_clock = queue is self._routine and recorded.changed
+                if inputs.is_complete and not (recorded.problems or follows_clock):
+                    file.steady_since = time.monotonic()
                 self._report(path, file, recorded)
                 self._report_drift(file, reading.parsed)
             else:  # its commit is superseded, which a survey will find
-                wait = TICK
                 self._on_change()
         except (Unavailable, ChildProcessError) as error:
             log.warning("Could not parse %s, and will try again: %s", path, error)
-            wait = TICK
         file.parsing, file.due = None, time.monotonic() + wait
 
-    async def _record(self, reading: Reading) -> Recorded | None:
+    async def _record(self, reading: Reading, is_in_crowd: bool) -> Recorded | None:
+        def store() -> Recorded | None:
+            recorded = record(self._database, reading)
+            # The scheduler looks once a second anyway, and takes a crowd far more cheaply so.
+            if recorded and (recorded.changed or recorded.removed) and not is_in_crowd:
+                Hint(self._database, "scheduler").send()
+            return recorded
+
         # One at a time and in order, or an older version of a file could overwrite a newer one.
         async with self._recording:
-            progress.note(_LOOP)  # which may be queued behind a thousand of these
-            return await asyncio.to_thread(record, self._database, reading)
+            progress.note(_LOOP)  # which may be queued behind these
+            return await asyncio.to_thread(store)
 
     def _report(self, path: str, file: _File, recorded: Recorded) -> None:
         for problem in recorded.problems:

@@ -39,7 +39,7 @@ class Watcher:
             for _ in watchfiles.watch(
                 *self._watched,
                 stop_event=self._stop,
-                debounce=1000,
+                debounce=300,
                 step=100,
                 raise_interrupt=False,
                 ignore_permission_denied=True,

@@ -3,9 +3,11 @@
 import os
 import sys
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from importlib.machinery import EXTENSION_SUFFIXES
 from inspect import getattr_static
+from itertools import takewhile
 from typing import Any, Self
 
 from msgspec import Struct
@@ -20,6 +22,7 @@ _QUESTIONS = frozenset({
 _NOT_FILES = ("/proc/", "/sys/", "/dev/")
 _MOST_FILES = 500  # each is looked at before every attempt
 _CHEAP = 0.03  # seconds of CPU
+_CHEAP_TOGETHER = 0.3
 _LONGEST_REST = 900.0
 
 
@@ -35,6 +38,12 @@ class Inputs(Struct, frozen=True):
         return max(interval, min(interval * self.cost / _CHEAP, _LONGEST_REST))
 
 
+def rest_together(imports: Iterable[Inputs], interval: float) -> float:
+    """Likewise for many complete imports: each may be cheap, and a round of them all is not."""
+    cost = sum(each.cost for each in imports)
+    return min(interval * cost / _CHEAP_TOGETHER, _LONGEST_REST)
+
+
 class InputWatch:
     """Wraps an import, and then has its `inputs`."""
 
@@ -42,14 +51,15 @@ class InputWatch:
 
     def __enter__(self) -> Self:
         self._read: dict[str, stamps.Stamp] = {}
-        self._modules, self._began = set(sys.modules), time.process_time()
+        # Not all of their names: in a fork, to touch those would copy three hundred pages.
+        self._last_module, self._began = next(reversed(sys.modules)), time.process_time()
         self._events, self._has_asked = _READS | _QUESTIONS, False
         sys.addaudithook(self._on_event)
         return self
 
     def __exit__(self, *_: object) -> None:
         self._events = frozenset()  # a hook cannot be removed
-        modules = set(sys.modules) - self._modules
+        modules = _imported_since(self._last_module)
         may_have_asked = self._has_asked or any(map(_is_unwatchable, modules))
         # Watching a file that the import itself rewrites would repeat the import for ever.
         steady = {path: old for path, old in self._read.items() if stamps.stamp(path) == old}
@@ -75,6 +85,13 @@ class InputWatch:
             path = os.path.abspath(os.fsdecode("." if target is None else target))  # noqa: PTH100
             if path.isprintable() and not path.startswith(_NOT_FILES + stamps.INSTALLED):
                 self._read.setdefault(path, stamps.stamp(path))
+
+
+def _imported_since(module: str) -> list[str]:
+    """All, if that one has been removed."""
+    while True:
+        with suppress(RuntimeError):  # a thread of the file's has just imported another
+            return list(takewhile(module.__ne__, reversed(sys.modules)))
 
 
 def _is_unwatchable(module: str) -> bool:

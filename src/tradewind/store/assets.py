@@ -27,6 +27,7 @@ from tradewind.protocol.requests import FindAssetEvents
 from tradewind.store import runs
 from tradewind.store.dags import provenance_in
 from tradewind.store.rows import as_record
+from tradewind.store.statements import Statement
 from tradewind.store.tables import asset, asset_event, dag, delivery, run
 
 _ASSETS = (
@@ -52,13 +53,14 @@ class Queued(NamedTuple):
     since: datetime
 
 
+_UNDECLARE = Statement(asset.delete().filter_by(dag_id=sa.bindparam("dag_id")))
 _WATCHED = _ASSETS.add_columns(asset.c.watchers, dag.c.provenance).where(
     asset.c.watchers.is_not(None), sa.not_(dag.c.is_paused)
 )
 
 
 def declare(connection: Connection, dag_id: str, assets: Sequence[AssetSpec]) -> None:
-    connection.execute(asset.delete().where(asset.c.dag_id == dag_id))
+    _UNDECLARE.send(connection, {"dag_id": dag_id})
     rows = [
         {"dag_id": dag_id, "name": a.name, "uri": a.uri, "asset_group": a.group, "extra": a.extra}
         | {"watchers": msgspec.json.encode(a.watchers) if a.watchers else None}

@@ -12,9 +12,13 @@ from tradewind.model.schedule import Rules
 from tradewind.model.spec import DagSpec
 from tradewind.model.states import Presence
 from tradewind.store.rows import as_record
+from tradewind.store.statements import Statement
 from tradewind.store.tables import dag, file, source
 
 _decoder = msgspec.json.Decoder(DagSpec)
+_PINNED = Statement(
+    sa.select(dag.c.dag_id, dag.c.pinned_rules).where(dag.c.pinned_rules.is_not(None))
+)
 
 
 class StoredDag(NamedTuple):
@@ -62,8 +66,7 @@ def provenance_of(connection: Connection, dag_id: str) -> Provenance | None:
 
 
 def pinned_rules(connection: Connection) -> dict[str, Rules]:
-    query = sa.select(dag.c.dag_id, dag.c.pinned_rules).where(dag.c.pinned_rules.is_not(None))
-    return {row.dag_id: row.pinned_rules for row in connection.execute(query)}
+    return {row[0]: row[1] for row in _PINNED.rows(connection)}
 
 
 def last_good_source(connection: Connection, dag_id: str) -> bytes:

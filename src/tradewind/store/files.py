@@ -22,12 +22,39 @@ from tradewind.model.spec import DagSpec, ImportProblem
 from tradewind.model.states import Presence
 from tradewind.store import assets, bulk, imports, inbox, restless, versions
 from tradewind.store.dags import provenance_in
+from tradewind.store.statements import Statement
 from tradewind.store.tables import dag, dag_version, file, source
-from tradewind.store.upsert import upsert
+from tradewind.store.upsert import overwriting
 
 _DIGITS_OF_A_STAMP = 11  # so that the sum of all stamps still fits in 63 bits
 
 _problems = msgspec.json.Decoder(list[ImportProblem])
+
+
+class _Parsed(NamedTuple):
+    """What a parse decides of a DAG's row."""
+
+    fileloc: str
+    presence: str
+    provenance: bytes | None
+    spec: bytes
+    source: str
+    restless_parses: int | None = None
+
+
+_FIRST = "dag_id", "stamp", "consecutive_failures", "drains", "is_paused", "paused_at", "paused_by"
+_DAGS_IN = Statement(
+    sa.select(dag.c.dag_id).where(
+        dag.c.fileloc == sa.bindparam("path"), dag.c.presence != Presence.REMOVED
+    )
+)
+_DAG = Statement(
+    sa.select(dag.c.error, *dag.c[_Parsed._fields]).filter_by(dag_id=sa.bindparam("dag_id"))
+)
+_ADD_DAG = Statement(dag.insert().values({n: sa.bindparam(n) for n in _FIRST + _Parsed._fields}))
+_SOURCE = Statement(sa.select(source.c.digest).filter_by(digest=sa.bindparam("digest")))
+_ADD_SOURCE = Statement(source.insert())
+_PUT_FILE = Statement(lambda dialect: overwriting(dialect, file))
 
 
 class StoredFile(NamedTuple):
@@ -71,8 +98,7 @@ def get(connection: Connection, path: str) -> StoredFile | None:
 
 
 def dags_in(connection: Connection, path: str) -> Sequence[str]:
-    listed = dag.c.presence != Presence.REMOVED
-    return connection.scalars(sa.select(dag.c.dag_id).where(dag.c.fileloc == path, listed)).all()
+    return [dag_id for (dag_id,) in _DAGS_IN.rows(connection, path=path)]
 
 
 def record(
@@ -90,11 +116,18 @@ def record(
     before = set(dags_in(connection, path))
     digest = digest_of(content)
     for spec in specs:
-        if rival := _other_owner(connection, spec.dag_id, path):
-            done.problems.append(_defined_twice(spec, rival))
-        elif stored := _put_dag(connection, spec, path, digest, now):
-            done.changed.append(stored)
-    _keep_sources(connection, digest, content if specs else None)
+        row = next(iter(_DAG.rows(connection, dag_id=spec.dag_id)), None)
+        old, is_set_aside = (_Parsed(*row[1:]), bool(row[0])) if row else (None, False)
+        if old and _is_anothers(old, path):
+            done.problems.append(_defined_twice(spec, old.fileloc))
+            continue
+        its = msgspec.json.encode(spec.provenance) if spec.provenance else None
+        new = _Parsed(path, Presence.PRESENT, its, msgspec.json.encode(spec), digest)
+        if new != old or is_set_aside:  # which gets another try
+            done.changed.append(_put_dag(connection, spec, old, new, now))
+    # A sweep reads every DAG, and a thousand new files would make a thousand sweeps.
+    if specs and _add_source(connection, digest, content) and (before or done.problems):
+        _sweep_sources(connection)
 
     excused = {problem.dag_id for problem in done.problems}
     absent = before - {spec.dag_id for spec in specs}
@@ -103,15 +136,17 @@ def record(
     _set_presence(connection, done.removed, Presence.REMOVED)
     _set_presence(connection, absent - set(done.removed), Presence.PRESENT)
 
-    row: dict[str, object] = {
+    entry = {
         "path": path,
         "digest": digest,
         "parsed_at": now,
         "missing_since": None,
         "provenance": provenance and msgspec.json.encode(provenance),
+        "footprint": footprint and msgspec.json.encode(footprint),
+        "problems": msgspec.json.encode(done.problems),
     }
-    row["footprint"] = footprint and msgspec.json.encode(footprint)
-    upsert(connection, file, [row | {"problems": msgspec.json.encode(done.problems)}])
+    bulk.allow_for(connection, entry.values())
+    _PUT_FILE.send(connection, entry)
     inbox.post(connection, MAIN_SHARD, [(DagChanged(spec.dag_id), None) for spec in done.changed])
     return done
 
@@ -140,12 +175,9 @@ def _find(connection: Connection, condition: sa.ColumnElement[bool]) -> list[Sto
     ]
 
 
-def _other_owner(connection: Connection, dag_id: str, path: str) -> str | None:
-    query = sa.select(dag.c.fileloc).where(
-        dag.c.dag_id == dag_id, dag.c.fileloc != path, dag.c.presence == Presence.PRESENT
-    )
-    owner: str | None = connection.scalar(query)
-    return owner if owner and Path(owner).exists() else None
+def _is_anothers(stored: _Parsed, path: str) -> bool:
+    owner = stored.fileloc
+    return owner != path and stored.presence == Presence.PRESENT and Path(owner).exists()
 
 
 def _defined_twice(spec: DagSpec, owner: str) -> ImportProblem:
@@ -157,33 +189,22 @@ def _defined_twice(spec: DagSpec, owner: str) -> ImportProblem:
 
 
 def _put_dag(
-    connection: Connection, spec: DagSpec, path: str, digest: str, now: datetime
-) -> DagSpec | None:
-    """What was stored, if the scheduler has anything new to learn."""
-    encoded = msgspec.json.encode(spec)
-    new: dict[str, object] = {
-        "fileloc": path,
-        "presence": Presence.PRESENT,
-        "provenance": spec.provenance and msgspec.json.encode(spec.provenance),
-        "spec": encoded,
-        "source": digest,
-        "restless_parses": None,
-    }
-    this = dag.c.dag_id == spec.dag_id
-    old = connection.execute(sa.select(dag.c.error, *dag.c[tuple(new)]).where(this)).first()
-    if old and not old.error and old[1:] == tuple(new.values()):  # one set aside gets another try
-        return None
+    connection: Connection, spec: DagSpec, old: _Parsed | None, new: _Parsed, now: datetime
+) -> DagSpec:
+    """Gives what was stored."""
     is_restless = False
-    is_same_file = old and (old.source, old.provenance) == (digest, new["provenance"])
+    is_same_file = old and (old.source, old.provenance) == (new.source, new.provenance)
     if old and is_same_file and (fields := restless.changed_fields(old.spec, spec)):
-        new["restless_parses"] = parses = min((old.restless_parses or 0) + 1, restless.PARSES)
+        parses = min((old.restless_parses or 0) + 1, restless.PARSES)
+        new = new._replace(restless_parses=parses)
         if is_restless := parses == restless.PARSES:
             spec = restless.with_warning(spec, fields)
-            new["spec"] = encoded = msgspec.json.encode(spec)
+            new = new._replace(spec=msgspec.json.encode(spec))
     versions.advance(connection, spec, now, is_restless=is_restless)
-    new["stamp"] = int(digest_of(encoded + digest.encode())[:_DIGITS_OF_A_STAMP], 16)
+    stamp = int(digest_of(new.spec + new.source.encode())[:_DIGITS_OF_A_STAMP], 16)
+    row = new._asdict() | {"stamp": stamp}
     if old:
-        connection.execute(dag.update().where(this), new)
+        connection.execute(dag.update().filter_by(dag_id=spec.dag_id), row)
     else:
         paused = spec.is_paused_upon_creation
         paused = settings.PAUSED_AT_CREATION.get() if paused is None else paused
@@ -191,16 +212,21 @@ def _put_dag(
         paused = paused or bool(by)  # or it would repeat the days that have run elsewhere
         first = {"is_paused": paused, "paused_at": now if paused else None, "paused_by": by}
         first_row = {"dag_id": spec.dag_id, "consecutive_failures": 0, "drains": False, **first}
-        connection.execute(dag.insert(), new | first_row)
+        _ADD_DAG.send(connection, row | first_row)
     assets.declare(connection, spec.dag_id, spec.assets)
     return spec
 
 
-def _keep_sources(connection: Connection, digest: str, content: bytes | None) -> None:
-    if content is None or connection.scalar(sa.select(source.c.digest).filter_by(digest=digest)):
-        return
+def _add_source(connection: Connection, digest: str, content: bytes) -> bool:
+    """Whether it is new."""
+    if _SOURCE.rows(connection, digest=digest):
+        return False
     bulk.allow_for(connection, [content])
-    connection.execute(source.insert(), {"digest": digest, "content": content})
+    _ADD_SOURCE.send(connection, {"digest": digest, "content": content})
+    return True
+
+
+def _sweep_sources(connection: Connection) -> None:
     of_ended = sa.select(dag_version.c.source).where(dag_version.c.source.is_not(None))
     is_unused = source.c.digest.not_in(sa.select(dag.c.source)), source.c.digest.not_in(of_ended)
     # In a DELETE, or as a union, MariaDB would read all DAGs again for each source.

@@ -21,6 +21,7 @@ from tradewind.model.records import (
 )
 from tradewind.store import bulk
 from tradewind.store.leases import Lease
+from tradewind.store.statements import Statement
 from tradewind.store.tables import (
     asset_event,
     attempt,
@@ -41,6 +42,9 @@ LEASE = "import"
 _FIRST_OWN_ID = next(Lease(LEASE, 1).ids())
 _KEY = "run", "task_id", "map_index"
 _EXPECTED, _TAKEN_OVER, _DELIVERED = "expected DAG", "unfinished run", "delivered event"
+_MARK = Statement(
+    sa.select(imported.c.digest).filter_by(kind=sa.bindparam("kind"), name=sa.bindparam("name"))
+)
 
 
 class Present(NamedTuple):
@@ -192,9 +196,7 @@ def mark(connection: Connection, kind: str, digests: Mapping[str, str]) -> None:
 
 
 def _mark_of(connection: Connection, kind: str, name: str) -> str | None:
-    query = sa.select(imported.c.digest).filter_by(kind=kind, name=name)
-    found: str | None = connection.scalar(query)
-    return found
+    return next((digest for (digest,) in _MARK.rows(connection, kind=kind, name=name)), None)
 
 
 def _name(*parts: object) -> str:

@@ -6,14 +6,16 @@ from typing import NamedTuple
 
 import msgspec
 import sqlalchemy as sa
+from msgspec import Struct
 from sqlalchemy import Connection
 
 from tradewind.model.code import Provenance
 from tradewind.model.records import MAIN_SHARD
 from tradewind.model.spec import DagSpec
 from tradewind.store.dags import provenance_in
+from tradewind.store.statements import Statement
 from tradewind.store.tables import dag, dag_task, dag_version, run, source, task
-from tradewind.store.upsert import upsert
+from tradewind.store.writers import Writer
 
 _LARGEST = 2**63 - 1
 _UNLISTED_AT_ONCE = 100  # each is sought in all of its DAG's runs, while other writers wait
@@ -28,6 +30,27 @@ class Version(NamedTuple):
     provenance: Provenance | None  # the last that it had, once it has ended
 
 
+class _Listed(Struct, frozen=True):
+    dag_id: str
+    task_id: str
+    display_name: str
+    operator: str
+    pool: str
+    queue: str
+    executor: str | None
+    pool_slots: int
+    priority: int
+    retries: int
+
+
+_ITS = {"dag_id": sa.bindparam("dag_id", type_=dag.c.dag_id.type)}
+_FIRST = "dag_id", "number", "version", "created_at"
+_IN_FORCE = Statement(sa.select(*dag_version.c[_FIRST[1:]]).filter_by(**_ITS, ended_at=None))
+_ADD = Statement(dag_version.insert().values({name: sa.bindparam(name) for name in _FIRST}))
+_LISTED = Statement(sa.select(*dag_task.c[_Listed.__struct_fields__]).filter_by(**_ITS))
+_LIST = Writer(dag_task, _Listed, overwrites=True)
+
+
 def advance(
     connection: Connection, spec: DagSpec, now: datetime, *, is_restless: bool = False
 ) -> None:
@@ -36,8 +59,7 @@ def advance(
     A DAG that changes at every parse gets a new version only if a run has begun on the last.
     """
     in_force = {"dag_id": spec.dag_id, "ended_at": None}
-    query = sa.select(*dag_version.c["number", "version", "created_at"]).filter_by(**in_force)
-    number, last, since = connection.execute(query).first() or (0, None, now)
+    number, last, since = next(iter(_IN_FORCE.rows(connection, dag_id=spec.dag_id)), (0, None, now))
     has_changed = last != (version := spec.version())
     if has_changed and is_restless and not _has_run_since(connection, spec.dag_id, since):
         connection.execute(dag_version.update().filter_by(**in_force).values(version=version))
@@ -49,7 +71,7 @@ def advance(
             ending = {"ended_at": now, **old.one()._asdict()}
             connection.execute(dag_version.update().filter_by(**in_force).values(ending))
         new = {"dag_id": spec.dag_id, "number": number + 1, "version": version, "created_at": now}
-        connection.execute(dag_version.insert(), new)
+        _ADD.send(connection, new)
     if has_changed and is_restless:
         _unlist_passing_tasks(connection, spec)
     _list_tasks(connection, spec)
@@ -97,24 +119,21 @@ def _unlist_passing_tasks(connection: Connection, spec: DagSpec) -> None:
 
 
 def _list_tasks(connection: Connection, spec: DagSpec) -> None:
-    stored = connection.execute(sa.select(dag_task).filter_by(dag_id=spec.dag_id))
-    known = {row.task_id: row._asdict() for row in stored}
-    rows = [
-        {
-            "dag_id": spec.dag_id,
-            "task_id": each.task_id,
-            "display_name": each.display_name or each.task_id,
-            "operator": each.operator,
-            "pool": each.pool,
-            "queue": each.queue,
-            "executor": each.executor,
-            **{
-                name: _fitted(getattr(each, name)) for name in ("pool_slots", "priority", "retries")
-            },
-        }
+    known = {_Listed(*row) for row in _LISTED.rows(connection, dag_id=spec.dag_id)}
+    listed = (
+        _Listed(
+            spec.dag_id,
+            each.task_id,
+            each.display_name or each.task_id,
+            each.operator,
+            each.pool,
+            each.queue,
+            each.executor,
+            *map(_fitted, (each.pool_slots, each.priority, each.retries)),
+        )
         for each in spec.tasks
-    ]
-    upsert(connection, dag_task, [row for row in rows if row != known.get(row["task_id"])])
+    )
+    _LIST.write(connection, [each for each in listed if each not in known])
 
 
 def _fitted(number: int) -> int:
