@@ -29,7 +29,7 @@ from tradewind.scheduler.observers import prometheus
 from tradewind.scheduler.observers.effort import Timesheet
 from tradewind.scheduler.observers.observation import Observers
 from tradewind.scheduler.overseer import Overseer
-from tradewind.scheduler.service import Scheduler
+from tradewind.scheduler.service import OBJECTS_BETWEEN_COLLECTIONS, Scheduler
 from tradewind.scheduler.shards import MainShard
 from tradewind.scheduler.storage import Storage
 from tradewind.scheduler.term import Conduct
@@ -116,7 +116,7 @@ def meters(worker):
 
 def main():
     gc.freeze()  # as the watchdog leaves it for a service
-    gc.set_threshold(2000)
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     is_ready = multiprocessing.Event()
     worker = multiprocessing.Process(target=work_instantly, args=(is_ready,), daemon=True)
     worker.start()

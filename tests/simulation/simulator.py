@@ -33,7 +33,7 @@ class Simulation:
         self.database = make_database(self.timeline)
         self.store = self.database.store
         self.promises = Promises(self.timeline, self.store)
-        self.limits = Settings(parallelism=dice.choice([1, 3, 5, 32]))
+        self.limits = Settings(parallelism=dice.choice([1, 3, 5, 32]), slice=1)
         work = AttemptKind.TASK, AttemptKind.CALLBACK
         self._workers = [
             Worker(self, "worker-1", work),

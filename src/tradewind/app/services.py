@@ -1,6 +1,7 @@
 """Starting each service, in a fork of the watchdog."""
 
 import asyncio
+import gc
 import itertools
 import logging
 import os
@@ -34,7 +35,7 @@ from tradewind.scheduler.canary import Canary, QueueCanaries
 from tradewind.scheduler.chores import Chores
 from tradewind.scheduler.observers.observation import Observers
 from tradewind.scheduler.overseer import Overseer
-from tradewind.scheduler.service import Scheduler
+from tradewind.scheduler.service import OBJECTS_BETWEEN_COLLECTIONS, Scheduler
 from tradewind.scheduler.shards import MainShard
 from tradewind.scheduler.storage import Storage
 from tradewind.scheduler.term import Batch, Conduct
@@ -89,6 +90,7 @@ def run_scheduler(database: Database, herald: Herald) -> None:
     )
     scheduler = Scheduler(storage, executors, after_commit, lead, conduct, bell)
     herald.details = details
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     signal.signal(signal.SIGTERM, lambda *_: scheduler.stop())
     with observing.observers(herald) as observers:
         observe = Observers(database, scheduler.leadership.take_census, observers)

@@ -6,7 +6,7 @@ with the DAG as it is now, or was at the run's commit, and everything else is de
 
 from collections.abc import Callable
 
-from tradewind.core import admission, attempts, mapping, past, slots, tasks
+from tradewind.core import admission, attempts, mapping, past, slices, slots, tasks
 from tradewind.core.graph import Graph, Node
 from tradewind.core.limits import Kind, Limit
 from tradewind.core.questions import RunLoaded
@@ -56,6 +56,7 @@ def enter(world: World, record: RunRecord, spec: DagSpec) -> Run:
 
 
 def unload(world: World, run: Run) -> None:
+    slices.forget(world, run)
     for stage in run.stages.values():
         past.forget(stage)
         for task in stage.live.values():

@@ -16,6 +16,7 @@ from tradewind.core import (
     repairs,
     runs,
     slas,
+    slices,
     slots,
     tasks,
 )
@@ -27,21 +28,24 @@ from tradewind.core.questions import (
     ClashFound,
     DagLoaded,
     DateFound,
+    FindClash,
     FoundToRepair,
     ImportedFound,
     PastFound,
     Question,
+    Revoke,
     RunLoaded,
     StandingFound,
     Withdrawn,
 )
-from tradewind.core.world import Settings, World
+from tradewind.core.world import Settings, TimerKey, World
 from tradewind.model.events import AnyCommand, AttemptEnded, AttemptStarted, Command
 from tradewind.model.records import Pool
 
 Event = DagLoaded | Answer | AttemptStarted | AnyCommand
 
-TIMERS_PER_TICK = 200  # bounds the transaction when a thousand DAGs are due on the same minute
+# New runs are bounded by their tasks, for a thousand DAGs may be due on the same minute.
+TASKS_PER_BATCH, TASKS_A_TIMER_IS_WORTH = 1000, 5
 # A look at deadlines reads a run, so those are bounded by the tasks that their DAGs have.
 SLA_TASKS_PER_TICK, TASKS_A_LOOK_IS_WORTH = 1000, 30
 
@@ -77,6 +81,8 @@ class Core:
         return dag_id in self._world.dags
 
     def next_timer(self) -> datetime | None:
+        if self._world.sliced:
+            return self._world.now
         moments = self._world.timers.next_at(), self._world.sla_timers.next_at()
         return min(filter(None, moments), default=None)
 
@@ -133,9 +139,13 @@ class Core:
                 assert_never(event)
 
     def tick(self) -> None:
-        """Fire the timers that are due."""
-        world = self._world
-        due = world.timers.pop_due(world.now, TIMERS_PER_TICK)
+        """Fire the timers that are due, and go on with what earlier batches have left."""
+        world, due, room = self._world, list[TimerKey](), TASKS_PER_BATCH
+        slices.go_on(world)
+        while room > 0 and (popped := world.timers.pop_due(world.now, 1)):
+            due.append(key := popped[0])
+            size = len(world.dags[key].spec.tasks) if isinstance(key, str) else 0
+            room -= max(size, TASKS_A_TIMER_IS_WORTH)
         # Tasks go last, so that a run which times out at the same moment begins no further try.
         for key in sorted(due, key=lambda key: isinstance(key, tuple)):
             if isinstance(key, str):
@@ -179,7 +189,13 @@ class Core:
                 slas.on_timer(world, key, as_of)
             else:
                 return None
+        if not isinstance(world.questions[0], FindClash | Revoke):  # which read no task's row
+            slices.catch_up(world)
         return world.questions.popleft()
+
+    def count_new_tasks(self) -> int:
+        """Since the last `take_changes`."""
+        return len(self._world.changes.new_tasks)
 
     def next_question(self) -> Question | None:
         """In place of `advance`, for one who only records commands. A later load goes on."""
@@ -194,5 +210,6 @@ class Core:
         attempts.dispatch(self._world)
 
     def take_changes(self) -> Changes:
+        slices.write_changed(self._world)
         changes, self._world.changes = self._world.changes, Changes()
         return changes

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache
 
+from tradewind.core import slices
 from tradewind.core.graph import Graph, map_sources
 from tradewind.core.trigger_rules import Role, Tally
 from tradewind.core.world import Stage, Task, World
@@ -90,12 +91,11 @@ def expand(world: World, placeholder: Task, length: int) -> None:
     for index in range(length):
         record = TaskRecord(run=run.record.id, task_id=placeholder.spec.task_id, map_index=index)
         stage.live[index] = Task(record, stage, own_tally(stage, index))
-        world.changes.new_tasks[record.key] = record
     run.unfinished += length - 1
     for edge in stage.node.out_edges:
         if not edge.aligned:
             run.stages[edge.task_id].tally.add(edge.role, None, length - 1)
-    world.tasks_to_examine.extend(stage.live.values())
+    slices.add(world, stage)
 
 
 def own_tally(stage: Stage, index: int) -> Tally | None:

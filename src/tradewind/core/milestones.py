@@ -1,6 +1,5 @@
 """Telling what has happened. Each is called once the thing is decided."""
 
-from copy import copy
 from datetime import datetime
 
 from msgspec.structs import replace
@@ -16,11 +15,11 @@ def run_began(world: World, run: Run) -> None:
         stage.finished or any(task.record.try_number for task in stage.live.values())
         for stage in run.stages.values()
     )
-    world.changes.milestones.append(milestones.RunBegan(copy(run.record), is_repeat))
+    world.changes.milestones.append(milestones.RunBegan(replace(run.record), is_repeat))
 
 
 def run_ended(world: World, run: Run) -> None:
-    world.changes.milestones.append(milestones.RunEnded(copy(run.record)))
+    world.changes.milestones.append(milestones.RunEnded(replace(run.record)))
 
 
 def try_scheduled(world: World, task: Task) -> None:
@@ -53,7 +52,7 @@ def task_finished(world: World, task: Task, state: TaskState) -> None:
 
 
 def _try_of(task: Task) -> milestones.Try:
-    record, spec, run = task.record, task.spec, copy(task.run.record)
+    record, spec, run = task.record, task.spec, replace(task.run.record)
     described = task.run.spec.operators.get(spec.operator)
     operator = described.class_name if described else spec.operator
     return milestones.Try(

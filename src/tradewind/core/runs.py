@@ -13,6 +13,7 @@ from tradewind.core import (
     milestones,
     past,
     pins,
+    slices,
     tasks,
     watches,
 )
@@ -139,9 +140,11 @@ def examine(world: World, run: Run) -> None:
         return
     if not run.unfinished:
         _end(world, run, *_outcome(run))
-    elif run.held_by_past and not run.under_way:
+    elif run.under_way or slices.are_left(world, run):
+        return
+    elif run.held_by_past:
         world.dags_to_examine[run.dag] = None
-    elif not run.under_way:
+    else:
         record.error = _describe_deadlock(run)
         _end(world, run, RunState.FAILED, "all_tasks_deadlocked")
 

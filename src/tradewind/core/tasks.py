@@ -2,7 +2,7 @@
 
 from enum import Enum, auto
 
-from tradewind.core import callbacks, mapping, milestones, past, slots
+from tradewind.core import callbacks, mapping, milestones, past, slices, slots
 from tradewind.core.questions import LoadRun, Revoke
 from tradewind.core.trigger_rules import Verdict, judge
 from tradewind.core.world import Run, Stage, Task, World
@@ -199,7 +199,9 @@ def fail_fast(world: World, run: Run) -> None:
 def rule_out_children(stage: Stage, branch: TaskRecord) -> None:
     """A decision goes on binding the branch's children, also those that only come to be later."""
     for task_id in set(branch.skips).intersection(stage.node.downstream()):
-        stage.run.stages[task_id].ruled_out.add(branch.map_index)
+        child = stage.run.stages[task_id]
+        child.ruled_out = child.ruled_out or set()  # few have any, and an empty set is large
+        child.ruled_out.add(branch.map_index)
 
 
 def _apply_skips(world: World, branch: Task) -> None:
@@ -226,7 +228,7 @@ def _tell_downstream(world: World, task: Task, state: TaskState) -> None:
                 if other.tally and other.tally.finish(edge.role, state):
                     world.tasks_to_examine.append(other)
         elif stage.tally.finish(edge.role, mapping.counts_as(edge.role, index, state)):
-            world.tasks_to_examine.extend(stage.live.values())
+            slices.examine(world, stage)
 
 
 def _expands_regardless(task: Task) -> bool:

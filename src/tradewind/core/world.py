@@ -31,6 +31,7 @@ class Settings:
     parallelism: int = 32  # 0 for no limit
     max_retry_delay: float = 86400
     routing: Routing = field(default_factory=Routing)
+    slice: int = 200  # how many instances of a mapped task one batch makes ready
 
 
 @dataclass(slots=True, eq=False)
@@ -114,7 +115,7 @@ class Stage:
     live: dict[int, Task] = field(default_factory=dict)  # by map index
     finished: dict[int, TaskState] = field(default_factory=dict)
     output_length: int = 0
-    ruled_out: set[int] = field(default_factory=set)  # by a branch above; `UNMAPPED` for all
+    ruled_out: set[int] | tuple[()] = ()  # by a branch above; `UNMAPPED` for all
     past_allows: bool = False
     limit: Limit | None = None  # max_active_tis_per_dagrun
 
@@ -174,6 +175,9 @@ class World:
     runs_to_examine: dict[Run, None] = field(default_factory=dict)
     dags_to_examine: dict[Dag, None] = field(default_factory=dict)
     slas_to_examine: deque[tuple[SlaKey, datetime]] = field(default_factory=deque)
+    # Instances that are left to later batches, and those of them that have no row yet.
+    sliced: dict[Stage, deque[Task]] = field(default_factory=dict)
+    unwritten: set[TaskKey] = field(default_factory=set)
 
     changes: Changes = field(default_factory=Changes)
     questions: deque[Question] = field(default_factory=deque)

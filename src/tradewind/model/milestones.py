@@ -18,7 +18,7 @@ _FAILURES = Outcome.FAILED, Outcome.FAILED_FOR_GOOD
 _AFTER_FAILURE = TaskState.FAILED, TaskState.UP_FOR_RETRY
 
 
-class RunBegan(Struct, frozen=True):
+class RunBegan(Struct, frozen=True, gc=False):
     run: RunRecord
     is_repeat: bool  # as after a clear
 
@@ -28,11 +28,11 @@ class RunBegan(Struct, frozen=True):
         return self.run.run_type is RunType.SCHEDULED and not self.is_repeat
 
 
-class RunEnded(Struct, frozen=True):
+class RunEnded(Struct, frozen=True, gc=False):
     run: RunRecord
 
 
-class Try(Struct, frozen=True):
+class Try(Struct, frozen=True, gc=False):
     """Of a task instance. It has several attempts if it is rescheduled or deferred."""
 
     run: RunRecord
@@ -43,18 +43,18 @@ class Try(Struct, frozen=True):
     pool: str
 
 
-class TryScheduled(Struct, frozen=True):
+class TryScheduled(Struct, frozen=True, gc=False):
     of: Try
 
 
-class AttemptBegan(Struct, frozen=True):
+class AttemptBegan(Struct, frozen=True, gc=False):
     of: Try
     attempt: int
     ready_at: datetime | None  # None if it goes on where another has paused
     at: datetime
 
 
-class AttemptClosed(Struct, frozen=True):
+class AttemptClosed(Struct, frozen=True, gc=False):
     of: Try
     attempt: int
     ready_at: datetime | None
@@ -81,7 +81,7 @@ class AttemptClosed(Struct, frozen=True):
         return STOPPED if self.was_stopped else self.outcome.value
 
 
-class TaskFinished(Struct, frozen=True):
+class TaskFinished(Struct, frozen=True, gc=False):
     of: Try
     state: TaskState
 

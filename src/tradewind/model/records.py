@@ -60,7 +60,7 @@ class DagRecord(Struct, kw_only=True):
         return Interval(start, end) if start and end else None
 
 
-class RunRecord(Struct, kw_only=True):
+class RunRecord(Struct, kw_only=True, gc=False):
     id: int = 0  # ours; `run_id` is the name that people see
     dag_id: str
     run_id: str
@@ -87,7 +87,7 @@ class RunRecord(Struct, kw_only=True):
     log_template: str | None = None  # by which Airflow laid out its logs, if not as we do
 
 
-class TaskRecord(Struct, kw_only=True, gc=False):
+class TaskRecord(Struct, kw_only=True, gc=False, omit_defaults=True):
     run: int
     task_id: str
     map_index: int = UNMAPPED
@@ -119,7 +119,7 @@ class TaskRecord(Struct, kw_only=True, gc=False):
         return self.state is TaskState.SKIPPED and self.marked_by == LEFT_OUT
 
 
-class AttemptRecord(Struct, kw_only=True, gc=False):
+class AttemptRecord(Struct, kw_only=True, gc=False, omit_defaults=True):
     """One start of user code: a task, the trigger that it waits on, or a callback."""
 
     id: int

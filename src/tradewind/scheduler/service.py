@@ -17,6 +17,8 @@ from tradewind.store.hints import POLL_INTERVAL
 from tradewind.store.outage import Outage
 
 STANDBY_INTERVAL = 0.4
+# Enough for most of what a batch makes to be gone by then. A full collection walks every task.
+OBJECTS_BETWEEN_COLLECTIONS = 30_000
 
 log = logging.getLogger(__name__)
 

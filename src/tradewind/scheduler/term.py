@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from tradewind.core.census import Census
 from tradewind.core.changes import Changes
-from tradewind.core.machine import Core
+from tradewind.core.machine import TASKS_PER_BATCH, Core
 from tradewind.core.questions import Answer, LoadRun, Question, Revoke
 from tradewind.core.slots import Occupancy
 from tradewind.model.events import AttemptEnded, AttemptStarted, Command, DagChanged
@@ -67,7 +67,7 @@ class Confused(Exception):
     """The leader's memory cannot be right, and is to be loaded again."""
 
 
-@dataclass
+@dataclass(slots=True)
 class Suspects:
     letter: inbox.Letter | None = None
     run: int | None = None
@@ -97,6 +97,7 @@ class Term:
         self._suspects = Suspects()
         self._reports: dict[int, Report] = {}
         self._news_times: list[datetime] = []
+        self._new_tasks = 0  # that this batch has written
 
     def next_timer(self) -> datetime | None:
         return self._core.next_timer() if self._core else None
@@ -122,20 +123,17 @@ class Term:
     def step(self) -> Batch:
         """One transaction. The first loads the shard; each obeys messages and timers."""
         self._batch = Batch(has_loaded=self._core is None)
-        self._reports, self._news_times = {}, []
+        self._reports, self._news_times, self._new_tasks = {}, [], 0
         stopwatch = self._batch.stopwatch
         with self.transaction() as transaction:
-            letters = transaction.letters(self._conduct.letters_at_once)
-            self._batch.messages = len(letters)
-            self._batch.is_full = len(letters) == self._conduct.letters_at_once
+            letters = transaction.letters(most := self._conduct.letters_at_once)
             now = self._storage.now()
             core = self._core or self._load(transaction, now)
             stopwatch.switch(Step.DECIDE)
             core.begin(now)
-            for letter in letters:
-                core.begin(now)  # so that the run of the last letter is not blamed for this one
-                with self._suspecting(Suspects(letter=letter)):
-                    self._obey(transaction, core, letter)
+            obeyed = self._obey_some(transaction, core, letters, now)
+            self._batch.messages = len(obeyed)
+            self._batch.is_full = len(obeyed) < len(letters) or len(letters) == most
             if self._conduct.schedules:
                 core.tick()
                 if not self._batch.is_full:
@@ -149,7 +147,7 @@ class Term:
                 core.dispatch()
             stopwatch.switch(Step.COMMIT)
             self._write(transaction, core)
-            transaction.delete(letters)
+            transaction.delete(obeyed)
             stopwatch.switch(Step.UPKEEP)
             core.begin(now)  # so that no run is blamed for what follows
             for duty in self._conduct.duties:
@@ -187,15 +185,30 @@ class Term:
             log.error("DAG %s is set aside until it is parsed again. %s", dag_id, why)
             transaction.set_dag_aside(dag_id, why)
 
+    def _obey_some(
+        self, transaction: Transaction, core: Core, letters: list[inbox.Letter], now: datetime
+    ) -> list[inbox.Letter]:
+        """All, unless they make so many tasks that the transaction would be long."""
+        count = 0
+        while count < len(letters) and self._new_tasks + core.count_new_tasks() < TASKS_PER_BATCH:
+            progress.note(LOOP)
+            core.begin(now)  # so that the run of the last letter is not blamed for this one
+            self._suspects = Suspects(letters[count])
+            self._obey(transaction, core, letters[count])
+            count += 1
+        self._suspects = Suspects()
+        return letters[:count]
+
     def _obey(self, transaction: Transaction, core: Core, letter: inbox.Letter) -> None:
         message = letter.open()
-        if isinstance(message, AttemptStarted | AttemptEnded):
+        if isinstance(message, (AttemptStarted, AttemptEnded)):
             self._news_times.append(message.at)
-        if isinstance(message, AttemptEnded):
-            self._reports[message.attempt] = message.report
-        if isinstance(message, DagChanged):
+            if isinstance(message, AttemptEnded):
+                self._reports[message.attempt] = message.report
+            core.handle(message)
+        elif isinstance(message, DagChanged):
             self._load_dag(transaction, core, message.dag_id)
-        elif not (isinstance(message, Command) and self._was_obeyed(transaction, core, message)):
+        elif not self._was_obeyed(transaction, core, message):
             core.handle(message)
         if self._conduct.is_careful:
             self._write(transaction, core)  # before its consequences lead on to other runs
@@ -234,6 +247,7 @@ class Term:
             if self._conduct.is_careful:
                 transaction.flush()
         self._batch.changes.append(changes)
+        self._new_tasks += len(changes.new_tasks)
 
     @contextmanager
     def _timing(self, step: Step) -> Iterator[None]:

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import msgspec
 import sqlalchemy as sa
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import astuple, fields
 from sqlalchemy import Connection
 
 from tradewind.store.statements import Statement
@@ -34,6 +34,7 @@ class Writer(Generic[R]):
         """`stamps` names one more column, which gets the time of writing."""
         self._table, self._stamps, self._overwrites = table, stamps, overwrites
         self._fields = [table.c[name] for name in kind.__struct_fields__]
+        self._defaults = {field.name: field.default for field in fields(kind)}
         self._columns = [*self._fields, *([table.c[stamps]] if stamps else [])]
         self._from_json = Statement(self._insert_from_json)
         self._plans: WeakKeyDictionary[sa.Dialect, _Plan] = WeakKeyDictionary()
@@ -70,10 +71,22 @@ class Writer(Generic[R]):
             .table_valued(*(sa.column(each.name, _type_in_json(each)) for each in self._fields))
             .render_derived(with_types=True)
         )
-        values = [_out_of_json(given.c[each.name], each) for each in self._fields]
+        values = [self._value_of(each, given.c[each.name]) for each in self._fields]
         values += [sa.bindparam("now", type_=sa.Double)] if self._stamps else []
         insert = self._insert(dialect).inline()
         return insert.from_select(self._columns, sa.select(*values), include_defaults=False)
+
+    def _value_of(
+        self, column: sa.Column[Any], given: sa.ColumnElement[Any]
+    ) -> sa.ColumnElement[Any]:
+        if isinstance(column.type, sa.LargeBinary):
+            return sa.func.decode(given, _word("base64"))
+        if isinstance(column.type, Names):
+            return sa.func.nullif(given, _word("[]"))
+        # A record may leave its defaults out, as reading JSON is much of the server's work.
+        if isinstance(default := self._defaults[column.name], int | str):
+            return sa.func.coalesce(given, _word(default))
+        return given
 
     def _plan_for(self, dialect: sa.Dialect) -> _Plan:
         names, insert = [column.name for column in self._columns], self._insert(dialect.name)
@@ -87,19 +100,13 @@ class Writer(Generic[R]):
         return _Plan(sql, [(n, _converter_of(self._columns[n].type)) for n in numbers])
 
 
-def _word(text: str) -> sa.ColumnElement[str]:
+def _word(text: object) -> sa.ColumnElement[str]:
     return sa.literal_column(f"'{text}'")
 
 
 def _type_in_json(column: sa.Column[Any]) -> sa.types.TypeEngine[Any]:
     """Strings are text, so that one too long is refused by its column alone."""
     return sa.Text() if isinstance(column.type, sa.LargeBinary | sa.String) else column.type
-
-
-def _out_of_json(given: sa.ColumnElement[Any], column: sa.Column[Any]) -> sa.ColumnElement[Any]:
-    if isinstance(column.type, sa.LargeBinary):
-        return sa.func.decode(given, _word("base64"))
-    return sa.func.nullif(given, _word("[]")) if isinstance(column.type, Names) else given
 
 
 def _converter_of(kind: sa.types.TypeEngine[Any]) -> _Convert | None:
