@@ -176,3 +176,13 @@ def test_hints_from_afar_come_again_after_their_line_has_gone_dead(
             wait_for(lambda: len(postgres.sql(f"{LISTENERS} '{database.url.database}'")) > 1)
             rung.clear()
             wait_for(lambda: sender.send() or rung.is_set())
+
+
+@on_servers
+def test_a_step_takes_a_new_line_in_place_of_one_that_was_closed_in_the_pool(distant, proxy):
+    put(distant, b"before")
+    proxy.refuse()
+    proxy.restore()
+
+    with distant.step() as connection:
+        assert inbox.read(connection, "main", 1) == []

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy import Connection
@@ -138,7 +138,7 @@ class _Pool:
     """The connections to one address. When one is lost, SQLAlchemy drops all that are as old."""
 
     def __init__(self, url: sa.URL, deadline: int | None) -> None:
-        self._url, backend = url, backend_of(url)
+        self._url, self._deadline, backend = url, deadline, backend_of(url)
         self._openings = {access: backend.opening(access, deadline) for access in Access}
         self.engine = backend.engine(url, deadline)
         self.last_write_error: tuple[float, str | None] = 0.0, None
@@ -162,6 +162,11 @@ class _Pool:
             raise
 
     def _begin(self, connection: Connection, access: Access) -> None:
+        if access is Access.STEP and self.engine.name == "postgresql":
+            link: Any = connection.connection.dbapi_connection
+            if link.begin_step(self._deadline):
+                connection.begin()
+                return
         try:
             connection.exec_driver_sql(self._openings[access])
         except sa.exc.DBAPIError as error:

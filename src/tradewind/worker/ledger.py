@@ -44,6 +44,9 @@ class Ledger(ABC):
 
     def add(self, attempt: int, result: Result) -> None:
         self._results.put((attempt, result, datetime.now(UTC)))
+        self._on_result(attempt)
+
+    def _on_result(self, attempt: int) -> None:
         self._bell.ring()
 
     def add_account(self, attempt: int, account: Account) -> None:

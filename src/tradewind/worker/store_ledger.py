@@ -1,6 +1,7 @@
 """A worker's or a triggerer's dealings with the database: claiming attempts, storing results."""
 
 import logging
+import math
 import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from tradewind.store.database import Database, Unavailable
 from tradewind.store.hints import POLL_INTERVAL
 from tradewind.store.outage import Outage
 from tradewind.worker import notes, remains
+from tradewind.worker.gathering import Gathering
 from tradewind.worker.ledger import LOOP, LOST, Deliver, Errands, Ledger
 from tradewind.worker.lookout import Lookout
 from tradewind.worker.spool import Spool
@@ -29,7 +31,7 @@ CALLBACKS_AT_ONCE = 8  # not counting the slow ones, so that those which hang ho
 MOST_CALLBACKS = 256
 _SLOW_CALLBACK = 1.0
 # A start is no news that the scheduler acts on. For a short task it can travel with the end.
-_START_NEWS_DELAY = 0.025
+_START_NEWS_DELAY = 0.1
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +59,8 @@ class StoreLedger(Ledger):
         self._unstored_accounts: dict[int, Account] = {}
         self._held: dict[int, AttemptRecord] = {}  # claimed, with no end stored yet
         self._callbacks: dict[int, float] = {}  # those of them, with when they began
-        self._news_due: float | None = None
+        self._gathering = Gathering()
+        self._news_due = math.inf
         self._is_in_doubt = True  # whether the database may know of claims that we do not
         self._has_recovered = False
 
@@ -81,9 +84,8 @@ class StoreLedger(Ledger):
             self._look_out(self._lookout)
         if self._is_in_doubt:
             self._recover()
-        while not self._results.empty():
-            attempt, result, at = self._results.get()
-            self._unstored.append(Ending(self._held[attempt], result, at))
+        if self._gathering.is_due(time.monotonic()):
+            self._take_results()
         try:
             errands = self._exchange()
         except sa.exc.StatementError:
@@ -96,11 +98,11 @@ class StoreLedger(Ledger):
                 for record, _ in errands.launches
                 if record.kind is AttemptKind.CALLBACK
             }
+            self._gathering.note_claims((each for each, _ in errands.launches), time.monotonic())
             self._deliver(Errands([launch for _, launch in errands.launches], errands.stops))
-            self._news_due = self._news_due or time.monotonic() + _START_NEWS_DELAY
-        if self._unstored or (self._news_due and self._news_due <= time.monotonic()):
-            self._post.wake_leader()
-            self._news_due = None
+            self._news_due = min(self._news_due, time.monotonic() + _START_NEWS_DELAY)
+        if self._unstored:
+            self._tell_leader()
         while self._unstored:
             stored = self._unstored.pop().record.id
             self._spool.remove(stored)
@@ -109,6 +111,20 @@ class StoreLedger(Ledger):
         if len(errands.launches) + len(errands.stops) >= CLAIMS_AT_ONCE:
             self._post.bell.ring()
         self._store_accounts()
+
+    def _on_result(self, attempt: int) -> None:
+        if self._gathering.note_end(attempt, time.monotonic()):
+            self._bell.ring()
+
+    def _take_results(self) -> None:
+        self._gathering.begin_anew()
+        while not self._results.empty():
+            attempt, result, at = self._results.get()
+            self._unstored.append(Ending(self._held[attempt], result, at))
+
+    def _tell_leader(self) -> None:
+        self._post.wake_leader()
+        self._news_due = math.inf
 
     def _store_accounts(self) -> None:
         """Last and apart, as they are only to be shown."""
@@ -123,8 +139,15 @@ class StoreLedger(Ledger):
         self._unstored_accounts.clear()
 
     def _wait(self) -> None:
-        due = self._news_due
-        self._post.bell.wait(POLL_INTERVAL if due is None else max(due - time.monotonic(), 0))
+        """Until there may be something to claim, or there is something to store."""
+        poll_at = time.monotonic() + POLL_INTERVAL
+        while True:
+            if self._news_due <= (now := time.monotonic()):
+                self._tell_leader()
+            until = min(poll_at, self._news_due, self._gathering.next_look(now))
+            has_rung = self._bell.wait(max(until - now, 0))
+            if has_rung or (now := time.monotonic()) >= poll_at or self._gathering.is_due(now):
+                return
 
     def _exchange(self, with_endings: bool = True) -> Claimed:
         ending = {ending.record.id for ending in self._unstored}

@@ -1,9 +1,11 @@
 """PostgreSQL, directly or through a transaction pooler. Nothing is set beyond a transaction."""
 
 import os
+import select
 import socket
 import time
 from contextlib import suppress
+from functools import cache
 from typing import Any, TypeVar
 
 import psycopg
@@ -34,6 +36,7 @@ _OPTIONS = {
     "tcp_user_timeout": "10000",
 }
 
+_BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
 # A plan that is made while a table is small is kept while it grows, so it must not be a scan. Nor a
 # bitmap scan, which unlike a plain one meets the same dead rows again until they are vacuumed.
 _BY_INDEX_ALONE = {
@@ -65,6 +68,15 @@ class Link(psycopg.Connection[Any]):
             return None
         self.deadline += seconds
         return f"SET LOCAL statement_timeout = {server_deadline(self.deadline) * 1000:.0f}"
+
+    def begin_step(self, deadline: int | None) -> bool:
+        """Leave the opening to travel with the first statement, unless the line may be closed."""
+        ears = select.poll()
+        ears.register(self.fileno(), select.POLLIN)
+        if ears.poll(0):  # an idle server has nothing else to say
+            return False
+        self.backlog.waiting += _opening_of_step(deadline)
+        return True
 
     def flush(self) -> list[PGresult]:
         return self._await(self.backlog.exchange()) if self.backlog.waiting else []
@@ -145,10 +157,19 @@ def engine(url: sa.URL, deadline: int | None) -> sa.Engine:
 def opening(access: Access, deadline: int | None) -> str:
     """Several statements, which travel as one message."""
     mode = " READ ONLY" if access is Access.LIST else ""
+    settings = (f"SET LOCAL {name} = {value}" for name, value in _settings(access, deadline))
+    return "; ".join([_BEGIN + mode, *settings])
+
+
+@cache
+def _opening_of_step(deadline: int | None) -> tuple[Call, Call]:
+    each = (f"set_config('{k}', '{v}', true)" for k, v in _settings(Access.STEP, deadline))
+    return Call(_BEGIN.encode()), Call(f"SELECT {', '.join(each)}".encode())
+
+
+def _settings(access: Access, deadline: int | None) -> list[tuple[str, str]]:
     limits = {"statement_timeout": server_deadline(deadline) if deadline else 0}
     if deadline and access.writes:
         limits["idle_in_transaction_session_timeout"] = FROZEN_AFTER
-    values = {name: f"{seconds * 1000:.0f}" for name, seconds in limits.items()}
-    values |= _BY_INDEX_ALONE if access is Access.STEP else {}
-    settings = (f"SET LOCAL {name} = {value}" for name, value in values.items())
-    return "; ".join([f"BEGIN ISOLATION LEVEL READ COMMITTED{mode}", *settings])
+    values = [(name, f"{seconds * 1000:.0f}") for name, seconds in limits.items()]
+    return [*values, *_BY_INDEX_ALONE.items()] if access is Access.STEP else values
