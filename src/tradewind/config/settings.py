@@ -428,6 +428,10 @@ TEMPLATE_MEMORY = Setting(
 IMPORT_PER_ATTEMPT = Setting(
     "core", "execute_tasks_new_python_interpreter", boolean, "False",
     "Whether every attempt starts a new interpreter and imports its DAG file itself.")
+TASK_ISOLATION = Setting(
+    "core", "task_isolation", one_of("process", "reuse"), "process",
+    "`process` gives every attempt a fresh process. With `reuse`, one process runs a DAG's tasks "
+    "one after another. A DAG's own `task_isolation` comes first.")
 VENV_INSTALL_METHOD = Setting(
     "standard", "venv_install_method", one_of("auto", "pip", "uv"), "auto",
     "What builds a task's virtualenv. `auto` is uv on rule set 3 if it is installed, or else pip.")

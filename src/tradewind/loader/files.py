@@ -36,7 +36,7 @@ class LoadedFile:
     path: str
     dags: dict[str, DAG] = field(default_factory=dict)
     import_per_attempt: str | None = None  # the reason, if attempts must not share one import
-    _problems: list[ImportProblem] = field(default_factory=list)
+    import_problems: list[ImportProblem] = field(default_factory=list)
     _sources: dict[str, bytes] = field(default_factory=dict, repr=False)  # by DAG id
     _warnings: dict[str, list[str]] = field(default_factory=dict)  # by DAG id
 
@@ -47,7 +47,7 @@ class LoadedFile:
     @property
     def problems(self) -> list[ImportProblem]:
         """Why the file, or a DAG in it, is missing from `specs`. Reading this works those out."""
-        return self._problems + self._described[1]
+        return self.import_problems + self._described[1]
 
     @cached_property
     def _described(self) -> tuple[list[DagSpec], list[ImportProblem]]:
@@ -69,11 +69,11 @@ def load_file(
     """Execute `source` as the file or archive at `path`. The user's errors become `problems`."""
     loaded, found = LoadedFile(str(path)), extensions.load()
     if problem := found.broken_files.get(path):
-        loaded._problems.append(problem)
+        loaded.import_problems.append(problem)
     elif _is_only_a_plugin(path):
         pass
     elif found.broken_policies:
-        loaded._problems.append(found.broken_policies)
+        loaded.import_problems.append(found.broken_policies)
     elif finding.is_archive(path):
         safe_mode = settings.DISCOVERY_SAFE_MODE.get() if safe_mode is None else safe_mode
         _load_archive(loaded, path, source, only, safe_mode)
@@ -96,13 +96,13 @@ def _load_archive(
     try:
         members = archives.open_for_import(path, content, safe_mode=safe_mode)
     except archives.BadArchive as error:
-        loaded._problems.append(ImportProblem(storable(str(error))))
+        loaded.import_problems.append(ImportProblem(storable(str(error))))
         return
     for member in members:
-        known = len(loaded._problems)
+        known = len(loaded.import_problems)
         _load_module(loaded, member, path / member.name, member.read_bytes(), only)
-        loaded._problems[known:] = [
-            problems.in_archive(problem, member, path) for problem in loaded._problems[known:]
+        loaded.import_problems[known:] = [
+            problems.in_archive(problem, member, path) for problem in loaded.import_problems[known:]
         ]
 
 
@@ -117,7 +117,7 @@ def _load_module(
         raise
     except BaseException as error:
         problem = problems.of_file(str(path), error, source)
-        loaded._problems.append(_with_suspects(problem, error))
+        loaded.import_problems.append(_with_suspects(problem, error))
         return
     # Not `isinstance`, which would make a lazy proxy among the file's names do its work.
     named = [value for value in names.values() if issubclass(type(value), DAG)]
@@ -175,7 +175,7 @@ def _collect(loaded: LoadedFile, found: Iterable[object], path: str, source: byt
                 loaded._warnings[dag_id] = foresight.settle(dag)
                 loaded.dags[dag_id], loaded._sources[dag_id] = dag, source
         except Exception as error:
-            loaded._problems.append(problems.of_dag(dag, error))
+            loaded.import_problems.append(problems.of_dag(dag, error))
 
 
 def _repeated(first: DAG, second: DAG) -> Rejected:

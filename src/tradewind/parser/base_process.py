@@ -9,23 +9,23 @@ from msgspec.structs import replace
 
 from tradewind import loader
 from tradewind.config import settings
-from tradewind.loader import latent, places
+from tradewind.loader import latent, places, preloading
 from tradewind.loader.files import LoadedFile
 from tradewind.loader.foretelling import foretold, with_answers
+from tradewind.loader.warming import warm_up
 from tradewind.logs.format import log_to_stderr
 from tradewind.model.secrets import known
 from tradewind.model.spec import DagSpec, ImportProblem
 from tradewind.parser.arguments import checksums_of
 from tradewind.parser.examining import examine
 from tradewind.parser.messages import Enquiry, Parse, Parsed
-from tradewind.parser.warming import warm_up
 from tradewind.processes import nursery
-from tradewind.processes.framing import Channel
 from tradewind.processes.inputs import InputWatch
 from tradewind.processes.stamps import stamp
 from tradewind.protocol.runtime import use_runtime
 from tradewind.protocol.wire import ChannelRuntime
 from tradewind.sdk import ambient_secrets
+from tradewind.sdk.dag import DAG
 
 
 def main() -> None:
@@ -34,13 +34,11 @@ def main() -> None:
     log_to_stderr()
     ambient_secrets.learn()
     loader.prepare_process()
-    warm_up()
-    decoder = msgspec.msgpack.Decoder(Parse)
-    channel = Channel(nursery.serve(orders, scope))
+    warm_up(_rehearse)
+    channel, order, earlier = preloading.serve(orders, scope, Parse)
 
     # From here on, this is one parse.
     pid = os.getpid()
-    order = channel.receive(decoder)
     places.enter(order.folder)
     if order.timeout:
         # This works whatever the file is stuck in, and shows where that is.
@@ -52,10 +50,11 @@ def main() -> None:
         else:
             loaded = loader.load_file(Path(order.path), order.source)
         specs = _with_runs(loaded, order.enquiry)
-    parsed = Parsed([], list(loaded.problems), watch.inputs, examined, checksums_of(loaded.dags))
+    inputs = watch.inputs.after(earlier)
+    parsed = Parsed([], list(loaded.problems), inputs, examined, checksums_of(loaded.dags))
     if settings.routing().is_remote:  # workers elsewhere hold their own copies against these
-        later = latent.files_of(loaded.dags.values(), [order.path, *watch.inputs.files])
-        watch.inputs.files.update({p: stamp(p) for p in later - {order.path, *watch.inputs.files}})
+        later = latent.files_of(loaded.dags.values(), [order.path, *inputs.files])
+        inputs.files.update({p: stamp(p) for p in later - {order.path, *inputs.files}})
     for spec in specs:
         _add(parsed, replace(spec, warnings=tuple(map(known.hide, spec.warnings))))
     parsed.problems[:] = map(_masked, parsed.problems)
@@ -63,6 +62,11 @@ def main() -> None:
     if os.getpid() == pid:  # and not a fork that the file has made
         channel.send(parsed)
     os._exit(0)
+
+
+def _rehearse(dag: DAG) -> None:
+    checksums_of({dag.dag_id: dag})
+    loader.describe(DAG(dag.dag_id))  # with no task, as those are asked for their plugins' links
 
 
 def _with_runs(loaded: LoadedFile, enquiry: Enquiry | None) -> list[DagSpec]:

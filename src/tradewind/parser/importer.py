@@ -1,7 +1,6 @@
 """Importing one file in a child process, and explaining it if the child does not come back."""
 
 import asyncio
-import itertools
 import os
 import re
 import signal
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from tradewind.bundles.locating import locate
 from tradewind.config import settings
+from tradewind.loader.bases import Bases
 from tradewind.logs import paths
 from tradewind.logs.writer import LogWriter
 from tradewind.model.secrets import MaskedStream, Secrets, known
@@ -16,7 +16,7 @@ from tradewind.model.spec import ImportProblem
 from tradewind.model.text import storable
 from tradewind.parser.messages import Enquiry, Examination, Parse, Parsed
 from tradewind.processes.exits import ORPHANED, describe_exit
-from tradewind.processes.forker import Child, Forker
+from tradewind.processes.forker import Child
 from tradewind.protocol import wire
 from tradewind.protocol.requests import Mask
 from tradewind.protocol.runtime import RequestFailed
@@ -37,8 +37,7 @@ class Importer:
         ambient_secrets.learn()
         self._database = database
         self._timeout = max(settings.IMPORT_TIMEOUT.get(), 0) or None
-        self._names = itertools.count()
-        self._base: Forker | None = None
+        self._bases = Bases(_BASE_MODULE, f"parser {os.getpid()}")
 
     async def parse(
         self,
@@ -60,7 +59,9 @@ class Importer:
             tail[:] = (tail + output)[-_TAIL:]
 
         secrets = known.copy()
-        child = self._forker().fork(next(self._names), MaskedStream(secrets, keep).write)
+        bases = self._bases  # an examination is to see all that the file imports
+        base = bases.plain() if examination else await bases.best_for(str(path), source, folder)
+        child = base.fork(next(bases.names), MaskedStream(secrets, keep).write)
         parsed = None
         try:
             async with asyncio.timeout(self._timeout and self._timeout + _EXTRA_TIME):
@@ -82,15 +83,7 @@ class Importer:
         return Parsed(problems=[self._explain(path, code, tail.decode(errors="replace"))])
 
     def close(self) -> None:
-        if self._base:
-            self._base.close()
-            self._base.wait_closed(timeout=5)
-
-    def _forker(self) -> Forker:
-        if not self._base or not self._base.is_open:
-            self.close()
-            self._base = Forker.spawn(_BASE_MODULE, f"parser {os.getpid()}")
-        return self._base
+        self._bases.close()
 
     async def _converse(self, child: Child, secrets: Secrets) -> Parsed | None:
         while message := await child.receive(_FROM_CHILD):

@@ -39,7 +39,7 @@ class Examined(Struct):
     code: list[tuple[str, str]] = []
 
 
-class Parse(Struct, frozen=True):
+class Parse(Struct, frozen=True, tag=True):
     path: str
     source: bytes
     timeout: float | None

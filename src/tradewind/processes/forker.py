@@ -15,8 +15,8 @@ from typing import Self, TypeVar
 import msgspec
 
 from tradewind.processes.exits import ORPHANED
-from tradewind.processes.framing import HEADER, frame
-from tradewind.processes.orders import FORK, NOBODY, PING, RECORD
+from tradewind.processes.framing import frame, take_frame
+from tradewind.processes.orders import DESCRIPTORS, FORK, NOBODY, PING, RECORD
 
 T = TypeVar("T")
 
@@ -25,6 +25,7 @@ Sink = Callable[[bytes], object]
 # A nursery that has stopped starts no child and reports no end, so it is asked whether it has.
 _PING_INTERVAL = 3.0
 _PINGS_UNTIL_WOKEN, _PINGS_UNTIL_KILLED = 2, 10
+_PIECE = 2**16
 
 log = logging.getLogger(__name__)
 
@@ -32,19 +33,22 @@ log = logging.getLogger(__name__)
 class Child:
     """A forked process: its socket, its output and its end."""
 
-    def __init__(
-        self, forker: "Forker", name: int, connection: socket.socket, output: int, sink: Sink
-    ) -> None:
-        self.name = name
+    def __init__(self, forker: "Forker", name: int, connection: socket.socket, output: int) -> None:
+        self.forker, self.name = forker, name
         self._loop = asyncio.get_running_loop()
         self.exit_code: asyncio.Future[int] = self._loop.create_future()
-        self.forker, self._connection, self._sink = forker, connection, sink
+        self._connection, self._unread, self._is_heard = connection, bytearray(), True
+        self._news: asyncio.Future[None] | None = None
         self._output: int | None = output
+        self._sink: Sink = lambda _: None
         connection.setblocking(False)
         os.set_blocking(output, False)
+        self._loop.add_reader(connection.fileno(), self._read_connection)
         self._loop.add_reader(output, self._read_output)
-        # Its descendants may hold the socket open. What it has sent can still be read after this.
-        self.exit_code.add_done_callback(lambda _: self.hang_up())
+
+    def send_output_to(self, sink: Sink) -> None:
+        """`sink` gets its stdout and stderr in pieces, and `b""` at their end."""
+        self._sink = sink
 
     async def send(self, message: object) -> None:
         with suppress(ConnectionError):  # its end is reported by `receive` and `exit_code`
@@ -52,11 +56,12 @@ class Child:
 
     async def receive(self, decoder: "msgspec.msgpack.Decoder[T]") -> T | None:
         """None once it will send no more."""
-        try:
-            (size,) = HEADER.unpack(await self._read(HEADER.size))
-            return decoder.decode(await self._read(size))
-        except (EOFError, ConnectionError):
-            return None
+        while (body := take_frame(self._unread)) is None:
+            if not self._is_heard:
+                return None
+            self._news = self._loop.create_future()
+            await self._news
+        return decoder.decode(body)
 
     def signal(self, number: signal.Signals) -> None:
         if not self.exit_code.done():
@@ -69,31 +74,53 @@ class Child:
                 break
 
     def hang_up(self) -> None:
-        with suppress(OSError):
-            self._connection.shutdown(socket.SHUT_RDWR)
+        """What it has sent can still be received."""
+        if self._connection.fileno() >= 0:
+            with suppress(OSError):
+                self._connection.shutdown(socket.SHUT_RDWR)
 
     def close(self) -> None:
         """Output is still passed on, until the last process that could write any has gone."""
+        self._stop_hearing()
         self._connection.close()
 
     def into_forker(self) -> "Forker":
         """For a child that has become a nursery itself."""
+        self._stop_hearing()
         return Forker(socket.socket(fileno=self._connection.detach()), self.signal)
 
-    async def _read(self, size: int) -> bytearray:
-        data = bytearray(size)
-        rest = memoryview(data)
-        while rest:
-            if not (count := await self._loop.sock_recv_into(self._connection, rest)):
-                raise EOFError
-            rest = rest[count:]
-        return data
+    def _end(self, code: int) -> None:
+        self.exit_code.set_result(code)
+        self.hang_up()  # its descendants may hold the socket open
+
+    def _read_connection(self) -> None:
+        try:
+            data = self._connection.recv(_PIECE)
+        except BlockingIOError:
+            return
+        except ConnectionError:
+            data = b""
+        self._unread += data
+        if data:
+            self._tell_receiver()
+        else:
+            self._stop_hearing()
+
+    def _stop_hearing(self) -> None:
+        if self._is_heard:
+            self._is_heard = False
+            self._loop.remove_reader(self._connection.fileno())
+            self._tell_receiver()
+
+    def _tell_receiver(self) -> None:
+        if self._news and not self._news.done():
+            self._news.set_result(None)
 
     def _read_output(self) -> bool:
         if self._output is None:
             return False
         try:
-            data = os.read(self._output, 65536)
+            data = os.read(self._output, _PIECE)
         except BlockingIOError:
             return False
         if not data:
@@ -135,11 +162,12 @@ class Forker:
         forker._process = process
         return forker
 
-    def fork(self, name: int, sink: Sink) -> Child:
-        """`sink` gets the child's stdout and stderr in pieces, and `b""` at their end."""
+    def fork(self, name: int, sink: Sink | None = None) -> Child:
         ours, theirs = socket.socketpair()
         output, its_output = os.pipe()
-        child = self._children[name] = Child(self, name, ours, output, sink)
+        child = self._children[name] = Child(self, name, ours, output)
+        if sink:
+            child.send_output_to(sink)
         self.order(name, FORK, [theirs.detach(), its_output])
         return child
 
@@ -169,7 +197,7 @@ class Forker:
         while self._unsent:
             self._drop_first_unsent()
         while self._children:
-            self._children.popitem()[1].exit_code.set_result(ORPHANED)
+            self._children.popitem()[1]._end(ORPHANED)
 
     def wait_closed(self, timeout: float) -> None:
         if self._process:
@@ -196,15 +224,19 @@ class Forker:
             while self._unsent:
                 record, descriptors = self._unsent[0]
                 if descriptors:
-                    socket.send_fds(self._orders, [record], descriptors)
+                    rights = socket.SOL_SOCKET, socket.SCM_RIGHTS, DESCRIPTORS.pack(*descriptors)
+                    self._orders.sendmsg([record], [rights])
                 else:
                     self._orders.send(record)
                 self._drop_first_unsent()
-            self._loop.remove_writer(self._orders)
         except BlockingIOError:
-            self._loop.add_writer(self._orders, self._send)
+            self._loop.add_writer(self._orders, self._send_more)
         except OSError:
             self.close()
+
+    def _send_more(self) -> None:
+        self._loop.remove_writer(self._orders)
+        self._send()
 
     def _drop_first_unsent(self) -> None:
         for descriptor in self._unsent.popleft()[1]:
@@ -212,7 +244,7 @@ class Forker:
 
     def _read_ends(self) -> None:
         try:
-            data = self._orders.recv(65536)
+            data = self._orders.recv(_PIECE)
         except BlockingIOError:
             return
         except OSError:
@@ -222,7 +254,7 @@ class Forker:
         for name, code in RECORD.iter_unpack(self._unread[:whole]):
             self._unanswered = 0
             if name != NOBODY:
-                self._children.pop(name).exit_code.set_result(code)
+                self._children.pop(name)._end(code)
         self._unread = self._unread[whole:]
         if not data or (self._retiring and not self._children):
             self.close()

@@ -10,6 +10,7 @@ import msgspec
 T = TypeVar("T")
 
 HEADER = struct.Struct("=Q")
+_PEEK = int(socket.MSG_PEEK | socket.MSG_DONTWAIT)
 
 
 def _plain(value: Any) -> Any:
@@ -30,6 +31,15 @@ def frame(message: object) -> bytes:
     return HEADER.pack(len(body)) + body
 
 
+def take_frame(data: bytearray) -> bytearray | None:
+    """Remove the first frame, if all of it is there, and give its body."""
+    if len(data) < HEADER.size or len(data) < (end := HEADER.size + HEADER.unpack_from(data)[0]):
+        return None
+    body = data[HEADER.size : end]
+    del data[:end]
+    return body
+
+
 class Channel:
     def __init__(self, connection: socket.socket) -> None:
         self.connection = connection
@@ -44,7 +54,7 @@ class Channel:
 
     def is_abandoned(self) -> bool:
         try:
-            return not self.connection.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT)
+            return not self.connection.recv(1, _PEEK)
         except OSError as error:
             return not isinstance(error, BlockingIOError)
 

@@ -73,6 +73,7 @@ else:
             return None
 
 
+@cache
 def login_name() -> str:
     try:
         return getpass.getuser().encode(errors="backslashreplace").decode()

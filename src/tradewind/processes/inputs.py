@@ -31,6 +31,11 @@ class Inputs(Struct, frozen=True):
     cost: float = 0.0  # seconds of CPU
     is_complete: bool = False  # as far as can be seen, only `files` and the clock matter
 
+    def after(self, earlier: "Inputs") -> "Inputs":
+        """Those of an import that began with what an `earlier` one had loaded."""
+        is_complete = earlier.is_complete and self.is_complete
+        return Inputs(earlier.files | self.files, self.cost, is_complete)
+
     def rest(self, interval: float) -> float:
         """How long the import stays good if its files do not change."""
         if not self.is_complete:

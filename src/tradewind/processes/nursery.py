@@ -4,6 +4,7 @@ A child that ends badly takes its whole tree with it before its end is reported.
 the orders goes away, so does every child.
 """
 
+import _signal  # type: ignore[import-not-found]  # `signal` makes an enum of every number
 import faulthandler
 import gc
 import io
@@ -14,39 +15,37 @@ import socket
 import sys
 import time
 from contextlib import suppress
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 from tradewind.processes import kernel
 from tradewind.processes.exits import COULD_NOT_FORK
-from tradewind.processes.orders import FORK, MARK, PING, RECORD, mark_of
+from tradewind.processes.orders import DESCRIPTORS, FORK, MARK, PING, RECORD, mark_of
 
 _TIME_TO_CLOSE_DOWN = 3.0
+_ROOM_FOR_DESCRIPTORS = socket.CMSG_SPACE(DESCRIPTORS.size)
 
 
 def inherited() -> tuple[socket.socket, str]:
-    """The socket and the scope of a process that `Forker.spawn` or `restart` has started."""
+    """The socket of a process that `Forker.spawn` or `restart` began, and its scope or mark."""
     connection = socket.socket(fileno=int(sys.argv[1]))
     connection.set_inheritable(False)
     return connection, sys.argv[2]
 
 
-def restart(module: str, connection: socket.socket, scope: str) -> NoReturn:
-    """Become a new interpreter that runs `module`."""
+def restart(module: str, connection: socket.socket) -> NoReturn:
+    """In a child, become a new interpreter that runs `module`, which must restore `MARK`."""
     connection.set_inheritable(True)
-    del os.environ[MARK]  # or a sweep would take this process for one that a child left running
-    arguments = ["-P", "-m", module, str(connection.fileno()), scope]
+    mark = os.environ.pop(MARK)  # or a sweep would take this for a process that a child has left
+    arguments = ["-P", "-m", module, str(connection.fileno()), mark]
     os.execv(sys.executable, [sys.executable, *arguments])
 
 
-def serve(
-    orders: socket.socket, scope: str, *, ahead: bool = False, nested: bool = False
-) -> socket.socket:
-    """Obey orders. Like `os.fork` this returns in each child, with the child's own socket.
+def serve(orders: socket.socket, scope: str, *, nested: bool = False) -> None:
+    """Obey orders. Like `os.fork` this returns in each child, where `orders` is the child's socket.
 
-    With `ahead`, each child after the first is forked before it is ordered, and so starts sooner.
     With `nested`, the children become nurseries themselves, under the same giver of orders.
     """
-    return _Nursery(orders, scope, ahead, nested).serve()
+    _Nursery(orders, scope, nested).serve()
 
 
 def prepare_output() -> None:
@@ -59,121 +58,99 @@ def prepare_output() -> None:
 
 def flush_output() -> None:
     for stream in (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__):
-        if stream:
-            with suppress(Exception):
-                stream.flush()
-
-
-class _Spare(NamedTuple):
-    """A child that waits to be given its name and its descriptors."""
-
-    pid: int
-    line: socket.socket
+        try:  # noqa: SIM105
+            stream.flush()  # type: ignore[union-attr]
+        except Exception:  # user code may have closed it, or put anything there
+            pass
 
 
 class _Nursery:
-    def __init__(self, orders: socket.socket, scope: str, ahead: bool, nested: bool) -> None:
-        self._orders, self._scope = orders, scope
-        self._ahead, self._nested = ahead, nested
-        self._spare: _Spare | None = None
+    """After a fork, each page that either side touches is copied. So this runs little code."""
+
+    def __init__(self, orders: socket.socket, scope: str, nested: bool) -> None:
+        self._orders, self._scope, self._nested = orders, scope, nested
         self._names: dict[int, int] = {}  # by pid
         self._wakeup = os.pipe()
 
-    def serve(self) -> socket.socket:
+    def serve(self) -> None:
         kernel.adopt_orphans()
         os.set_blocking(self._wakeup[1], False)
         signal.set_wakeup_fd(self._wakeup[1], warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
         flush_output()
         gc.freeze()  # a collection in a child would otherwise copy every page
+        orders, wakeup = watched = [self._orders.fileno(), self._wakeup[0]]
         while True:
-            ready, _, _ = select.select([self._orders.fileno(), self._wakeup[0]], [], [])
+            ready, _, _ = select.select(watched, (), ())
             try:
-                if self._wakeup[0] in ready:
-                    os.read(self._wakeup[0], 4096)
+                if wakeup in ready:
+                    os.read(wakeup, 4096)
                     self._reap()
-                if self._orders.fileno() in ready and (connection := self._obey()):
-                    return connection
+                if orders in ready and self._obey():
+                    return
             except ConnectionError:
                 self._close_down()
 
-    def _obey(self) -> socket.socket | None:
-        record, descriptors, _, _ = socket.recv_fds(self._orders, RECORD.size, 2)
+    def _obey(self) -> bool:
+        """True in a new child."""
+        record, attached, _, _ = self._orders.recvmsg(RECORD.size, _ROOM_FOR_DESCRIPTORS)
         if not record:
             self._close_down()
         name, order = RECORD.unpack(record)
+        if order == FORK:
+            return self._fork(name, *DESCRIPTORS.unpack(attached[0][2]))
         if order == PING:
             self._orders.sendall(record)
-            return None
-        if order != FORK:
+        else:
             for pid in [pid for pid, known in self._names.items() if known == name]:
                 os.kill(pid, order)
-            return None
-        if not self._spare and (connection := self._fork_spare(closing=descriptors)):
-            return connection
-        self._hand_over(name, descriptors)
-        return self._fork_spare(closing=[]) if self._ahead else None
+        return False
 
-    def _fork_spare(self, closing: list[int]) -> socket.socket | None:
+    def _fork(self, name: int, connection: int, output: int) -> bool:
         try:
-            ours, theirs = socket.socketpair()
             pid = os.fork()
         except OSError:
-            return None
-        with theirs:
-            if pid == 0:
-                ours.close()
-                return self._become_child(theirs, closing)
-        self._spare = _Spare(pid, ours)
-        return None
-
-    def _hand_over(self, name: int, descriptors: list[int]) -> None:
-        if spare := self._spare:
-            self._spare, self._names[spare.pid] = None, name
-            with spare.line, suppress(OSError):  # if it has just died, `_reap` will say so
-                socket.send_fds(spare.line, [RECORD.pack(name, FORK)], descriptors)
-        else:
             self._orders.sendall(RECORD.pack(name, COULD_NOT_FORK))
-        for descriptor in descriptors:
-            os.close(descriptor)
+        else:
+            if pid == 0:
+                self._become_child(name, connection, output)
+                return True
+            self._names[pid] = name
+        os.close(connection)
+        os.close(output)
+        return False
 
-    def _become_child(self, line: socket.socket, closing: list[int]) -> socket.socket:
-        signal.set_wakeup_fd(-1)
-        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        self._orders.close()
-        for descriptor in (*self._wakeup, *closing):
-            os.close(descriptor)
+    def _become_child(self, name: int, connection: int, output: int) -> None:
+        _signal.set_wakeup_fd(-1)
+        _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
         os.setsid()
         kernel.adopt_orphans()
-        record, descriptors, _, _ = socket.recv_fds(line, RECORD.size, 2)
-        if not record:
-            os._exit(0)
-        (name, _), (connection, output) = RECORD.unpack(record), descriptors
         os.dup2(output, 1)
         os.dup2(output, 2)
-        os.close(output)
+        os.dup2(connection, self._orders.fileno(), inheritable=False)
+        for descriptor in (*self._wakeup, connection, output):
+            os.close(descriptor)
         os.environ[MARK] = mark_of(self._scope, name)
-        os.set_inheritable(connection, False)
-        return socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, connection)
 
     def _reap(self) -> None:
-        with suppress(ChildProcessError):
-            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
-                if self._spare and self._spare.pid == ended[0]:
-                    self._spare.line.close()
-                    self._spare = None
-                elif (name := self._names.pop(ended[0], None)) is not None:
-                    if code := os.waitstatus_to_exitcode(ended[1]):
-                        self._sweep(ended[0], name)
-                    self._orders.sendall(RECORD.pack(name, code))
+        while True:
+            try:
+                pid, status = os.waitpid(-1, os.WNOHANG)
+            except ChildProcessError:
+                return
+            if not pid:
+                return
+            if (name := self._names.pop(pid, None)) is not None:
+                if code := os.waitstatus_to_exitcode(status):
+                    self._sweep(pid, name)
+                self._orders.sendall(RECORD.pack(name, code))
 
     def _sweep(self, pid: int, name: int) -> None:
         from tradewind.processes.sweep import kill_strays  # psutil would slow every fork
 
         with suppress(OSError):
             os.killpg(pid, signal.SIGKILL)
-        children = {*self._names, *([self._spare.pid] if self._spare else ())}
-        kill_strays(children, self._scope, mark_of(self._scope, name))
+        kill_strays(self._names, self._scope, mark_of(self._scope, name))
 
     def _close_down(self) -> NoReturn:
         # Nurseries are closing down too. To kill one now would leave its children running.
@@ -183,7 +160,7 @@ class _Nursery:
                 self._names.pop(pid, None)
             else:
                 time.sleep(0.002)
-        for pid in (*self._names, *([self._spare.pid] if self._spare else ())):
+        for pid in self._names:
             os.kill(pid, signal.SIGKILL)
         while self._names:
             pid, name = self._names.popitem()

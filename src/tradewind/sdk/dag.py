@@ -9,7 +9,7 @@ from graphlib import CycleError, TopologicalSorter
 from operator import attrgetter
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar
 
 import jinja2
 
@@ -100,6 +100,7 @@ class DAG(DagCalendar, DagHistory, DagTrials, LoggingMixin):
         sla_miss_callback: Callable[..., object] | Sequence[Callable[..., object]] | None = None,
         deadline: DeadlineAlert | Sequence[DeadlineAlert] | None = None,
         access_control: Mapping[str, Any] | None = None,
+        task_isolation: Literal["process", "reuse"] | None = None,  # not in Airflow
         # For people to read:
         tags: Collection[str] | None = None,
         doc_md: str | None = None,
@@ -147,6 +148,7 @@ class DAG(DagCalendar, DagHistory, DagTrials, LoggingMixin):
         self.jinja_environment_kwargs = jinja_environment_kwargs
         self.render_template_as_native_obj = render_template_as_native_obj
         self.auto_register = auto_register
+        self.task_isolation = self._checked_isolation(task_isolation)
         self.description = description
         self.tags = self._checked_tags(tags)
         self.dag_display_name = dag_display_name or self.dag_id
@@ -170,6 +172,8 @@ class DAG(DagCalendar, DagHistory, DagTrials, LoggingMixin):
         # Read here, once, and not by every task and every attempt.
         self._configured_defaults = configured_defaults()
         self._max_xcom_bytes = settings.MAX_XCOM_BYTES.get()
+        self._max_rendered_field = settings.MAX_RENDERED_FIELD.get()
+        self._clears_state = settings.CLEAR_STATE_ON_SUCCESS.get()
         self._made_runs = []
         self._ids = Namespace(self.dag_id)
         self.task_group: TaskGroup = TaskGroup(None, dag=self)
@@ -444,6 +448,15 @@ class DAG(DagCalendar, DagHistory, DagTrials, LoggingMixin):
         self.max_consecutive_failed_dag_runs = (
             settings.MAX_CONSECUTIVE_FAILED_RUNS.get() if failures is None else failures
         )
+
+    def _checked_isolation(self, given: str | None) -> str:
+        setting = settings.TASK_ISOLATION
+        try:
+            return setting.get() if given is None else setting.parse(str(given).strip())
+        except ValueError as error:
+            raise ValueError(
+                f"task_isolation of DAG {self.dag_id!r} must be {error}, not {given!r}."
+            ) from None
 
     def _checked_tags(self, tags: Collection[str] | None) -> list[str]:
         for tag in (found := as_list(tags)):

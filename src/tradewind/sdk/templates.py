@@ -11,7 +11,7 @@ from jinja2.sandbox import SandboxedEnvironment, is_internal_attribute
 from lazy_object_proxy import Proxy  # type: ignore[import-untyped]
 from pendulum import Date
 
-from tradewind.sdk import macros
+from tradewind.sdk import leftovers, macros
 from tradewind.sdk.context import Context, Lazy, advice_on
 from tradewind.sdk.references import Reference, nested_fields
 
@@ -143,6 +143,8 @@ class Templater:
             rendered = self.render_template(value, context, jinja_env, seen_oids)
             if rendered is not value:
                 setattr(parent, name, rendered)
+                if parent is not self:  # the DAG's own object, not a copy
+                    leftovers.note(f"has rendered the {name} of a {type(parent).__name__} in place")
 
     def _render_nested_template_fields(
         self,

@@ -94,7 +94,8 @@ def main() -> None:
     nursery.prepare_output()
     ambient_secrets.learn()
     loader.prepare_process()
-    channel = Channel(nursery.serve(orders, scope))
+    nursery.serve(orders, scope)
+    channel = Channel(orders)
 
     # From here on, this is a host.
     faulthandler.register(TIMEOUT_SIGNAL, all_threads=False)

@@ -1,4 +1,4 @@
-"""Running attempts on this machine, each in a fresh process.
+"""Running attempts on this machine, each in a fresh process unless its DAG asks for reuse.
 
     supervisor (`service`) -> base process -> a template for each DAG file -> one attempt
 

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
@@ -16,22 +17,24 @@ from tradewind import loader
 from tradewind.config import settings
 from tradewind.loader import places
 from tradewind.logs.format import log_to_stderr
+from tradewind.model.records import RunRecord
 from tradewind.model.report import MAX_ERROR_LENGTH, Report
 from tradewind.model.secrets import known
-from tradewind.model.states import AttemptKind, Outcome
+from tradewind.model.states import AttemptKind, Outcome, RunType
 from tradewind.model.text import storable
-from tradewind.processes import nursery
+from tradewind.processes import fork_safety, nursery
 from tradewind.processes.diagnosis import witness
-from tradewind.processes.framing import Channel
-from tradewind.processes.identity import Identity, machine
-from tradewind.processes.orders import MARK, mark_of
-from tradewind.protocol.launch import Result
+from tradewind.processes.framing import Channel, encode
+from tradewind.processes.identity import Identity, login_name, machine
+from tradewind.processes.orders import MARK
+from tradewind.protocol.launch import Launch, Result
 from tradewind.protocol.requests import SetDeadline
 from tradewind.protocol.runtime import ask, use_runtime
-from tradewind.sdk import ambient_secrets, execution
-from tradewind.worker import discretion, fork_safety, spool
+from tradewind.sdk import ambient_secrets, execution, leftovers
+from tradewind.worker import discretion, spool
 from tradewind.worker.interruptions import InterruptibleRuntime
 from tradewind.worker.messages import BeforeCallbacks, Finished, Start
+from tradewind.worker.reuse import Slate
 
 if TYPE_CHECKING:
     from tradewind.sdk.dag import DAG
@@ -53,25 +56,30 @@ def prepare() -> None:
     log_to_stderr()
     ambient_secrets.learn()
     machine()
+    login_name()
     witness.prepare()
     loader.prepare_process()
 
 
-def run(channel: Channel, scope: str, dags: Dags) -> NoReturn:
+def rehearse(dag: "DAG") -> None:
+    """Go through an attempt at a task that does nothing."""
+    now = datetime.now(UTC)
+    run = RunRecord(dag_id=dag.dag_id, run_id="", run_type=RunType.MANUAL, run_after=now)
+    launch = Launch(attempt=0, fileloc="", run=run, task_id=dag.task_ids[0], start_date=now)
+    start = _STARTS.decode(encode(Start(launch, "")))
+    encode(Finished(_execute(start, {dag.dag_id: dag})[0]))
+
+
+def run(channel: Channel, dags: Dags) -> NoReturn:
     code = 1
     try:
+        # A spare does this while it waits.
         runtime = InterruptibleRuntime(channel)
+        runtime.handle_signals()
         witness.start()
-        start = channel.receive(_STARTS)
-        entry = os.environ[MARK] = mark_of(scope, start.launch.attempt)
-        spool.append(entry, Identity.own())
-        # The supervisor hangs up and then reads the spool; we write to it and then listen. So if
-        # it has concluded that this attempt never started, we find that out here.
-        if not channel.is_abandoned():
-            with use_runtime(runtime):
-                result = _attempt(runtime, start, dags, entry)
-            channel.send(Finished(result))
-            code = int(result.report.has_failed)
+        fork_safety.reseed()
+        atexit._clear()  # the template's handlers are not this process's to run
+        code = _serve(channel, runtime, dags)
     except (OSError, EOFError) as error:
         log.error("This attempt's process cannot go on: %r", error)
     except BaseException:
@@ -80,10 +88,34 @@ def run(channel: Channel, scope: str, dags: Dags) -> NoReturn:
         os._exit(code)
 
 
-def _attempt(runtime: InterruptibleRuntime, start: Start, dags: Dags, entry: str) -> Result:
-    pid = os.getpid()
-    atexit._clear()  # the template's handlers are not this process's to run
-    fork_safety.reseed()
+def _serve(channel: Channel, runtime: InterruptibleRuntime, dags: Dags) -> int:
+    """Run one attempt or, if its DAG says so, one after another. Gives the exit code."""
+    runner, slate = (Identity.own(), os.environ[MARK]), None
+    while True:
+        try:
+            start = channel.receive(_STARTS)
+        except (EOFError, ConnectionError):  # it is not needed after all
+            return 0
+        spool.append(start.entry, runner)
+        # The supervisor hangs up and then reads the spool; we write to it and then listen. So if
+        # it has concluded that this attempt never started, we find that out here.
+        if channel.is_abandoned():
+            return 1
+        if (dag := dags.get(start.launch.run.dag_id)) and dag.task_isolation == "reuse":
+            slate = slate or Slate()
+        with use_runtime(runtime):
+            result = _attempt(runtime, start, dags)
+        has_failed = result.report.has_failed
+        is_reusable = slate is not None and not has_failed and slate.wipe()
+        nursery.flush_output()
+        channel.send(Finished(result, is_reusable))
+        if not is_reusable:
+            return int(has_failed)
+        runtime.handle_signals()
+
+
+def _attempt(runtime: InterruptibleRuntime, start: Start, dags: Dags) -> Result:
+    pid, entry = os.getpid(), start.entry
     try:
         with runtime.exposed():
             result, callbacks = _execute(start, dags)
@@ -100,8 +132,9 @@ def _attempt(runtime: InterruptibleRuntime, start: Start, dags: Dags, entry: str
             result.report, callbacks_ran=True, callback_error=_call(runtime, callbacks)
         )
         _keep(entry, result := replace(result, report=report))
-    atexit._run_exitfuncs()
-    nursery.flush_output()
+    if atexit._ncallbacks():
+        leftovers.note("has registered an atexit handler")
+        atexit._run_exitfuncs()
     return result
 
 
@@ -150,6 +183,7 @@ def _summary(error: BaseException) -> str:
 
 
 if __name__ == "__main__":
-    connection, its_scope = nursery.inherited()
+    connection, mark = nursery.inherited()
     prepare()
-    run(Channel(connection), its_scope, {})
+    os.environ[MARK] = mark
+    run(Channel(connection), {})

@@ -1,46 +1,44 @@
 """The base process, and the templates that are forked from it. Run with `python -m`."""
 
 import os
-import resource
-import sys
 from pathlib import Path
 
-import msgspec
-
 from tradewind import loader
-from tradewind.loader import extensions, places
+from tradewind.loader import extensions, places, preloading
+from tradewind.loader.warming import warm_up
 from tradewind.model.secrets import known
-from tradewind.processes import kernel, nursery
+from tradewind.processes import fork_safety, kernel, nursery
 from tradewind.processes.framing import Channel
-from tradewind.processes.inputs import InputWatch
+from tradewind.processes.inputs import Inputs, InputWatch
+from tradewind.processes.memory import own_memory
 from tradewind.protocol.runtime import use_runtime
 from tradewind.protocol.wire import ChannelRuntime
-from tradewind.worker import attempt_process, fork_safety
+from tradewind.worker import attempt_process
 from tradewind.worker.messages import Import, Imported
 
-_TEMPLATE_OVERHEAD = 3 * 2**20
+_TEMPLATE_OVERHEAD = 2 * 2**20  # its spare, and the page tables of both
 
 
 def main() -> None:
     orders, scope = nursery.inherited()
     attempt_process.prepare()
-    channel = Channel(nursery.serve(orders, scope, nested=True))
+    warm_up(attempt_process.rehearse)
+    channel, order, inputs = preloading.serve(orders, scope, Import, nested=True)
 
     # From here on, this is a template.
-    order = channel.receive(msgspec.msgpack.Decoder(Import))
     places.enter(order.folder)
-    dags = {} if order.source is None else _import(channel, Path(order.path), order.source)
-    connection = nursery.serve(channel.connection, scope, ahead=True)
+    dags = {} if order.source is None else _import(channel, Path(order.path), order.source, inputs)
+    nursery.serve(channel.connection, scope)
 
-    # From here on, this is an attempt.
+    # From here on, this is an attempt, and the channel is its own.
     if order.source is None and attempt_process.needs_new_interpreter():
-        nursery.restart(attempt_process.__name__, connection, scope)
-    attempt_process.run(Channel(connection), scope, dags)
+        nursery.restart(attempt_process.__name__, channel.connection)
+    attempt_process.run(channel, dags)
 
 
-def _import(channel: Channel, path: Path, source: bytes) -> attempt_process.Dags:
+def _import(channel: Channel, path: Path, source: bytes, earlier: Inputs) -> attempt_process.Dags:
     kernel.die_with_parent()
-    baseline, memory = fork_safety.Baseline(), _memory()
+    baseline = fork_safety.Baseline()
     with use_runtime(ChannelRuntime(channel)), InputWatch() as watch:
         extensions.load()
         hazard = baseline.hazard("a plugin or a policy")
@@ -51,21 +49,16 @@ def _import(channel: Channel, path: Path, source: bytes) -> attempt_process.Dags
     channel.send(
         Imported(
             tasks={dag_id: frozenset(dag.task_ids) for dag_id, dag in loaded.dags.items()},
-            problems=[known.hide(problem.summary()) for problem in loaded.problems],
-            inputs=watch.inputs,
+            problems=[known.hide(problem.summary()) for problem in loaded.import_problems],
+            inputs=watch.inputs.after(earlier),
             unforkable=unforkable,
-            memory=_memory() - memory + _TEMPLATE_OVERHEAD,
+            memory=own_memory() + _TEMPLATE_OVERHEAD,
         )
     )
     if unforkable or not loaded.dags:
         os._exit(0)
     kernel.die_with_parent(False)  # a nursery outlives its parent just long enough to clear up
     return loaded.dags
-
-
-def _memory() -> int:
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 """How a timeout or a stop reaches user code: as an exception in its main thread."""
 
+import _signal  # type: ignore[import-not-found]  # `signal` makes an enum of every number
 import faulthandler
 import os
-import signal
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -23,8 +23,10 @@ class InterruptibleRuntime(ChannelRuntime):
         os.register_at_fork(after_in_child=self._renew_lock)  # a link's thread may be holding it
         self._is_exposed = False
         self._pending: BaseException | None = None
-        signal.signal(TIMEOUT_SIGNAL, self._interrupt)
-        signal.signal(STOP_SIGNAL, self._interrupt)
+
+    def handle_signals(self) -> None:
+        _signal.signal(TIMEOUT_SIGNAL, self._interrupt)
+        _signal.signal(STOP_SIGNAL, self._interrupt)
 
     @contextmanager
     def exposed(self, exposed: bool = True) -> Iterator[None]:

@@ -11,7 +11,7 @@ TIMEOUT_SIGNAL = signal.SIGUSR2
 STOP_SIGNAL = signal.SIGTERM
 
 
-class Import(Struct, frozen=True):
+class Import(Struct, frozen=True, tag=True):
     """The first message to a template. Without a source, it imports nothing."""
 
     path: str = ""
@@ -29,6 +29,7 @@ class Imported(Struct, frozen=True, tag=True):
 
 class Start(Struct, frozen=True):
     launch: Launch
+    entry: str  # the path of its file in the spool
     source: bytes | None = None  # if the attempt is to import it
     folder: str | None = None  # of its bundle, likewise
 
@@ -39,3 +40,4 @@ class BeforeCallbacks(Struct, frozen=True, tag=True):
 
 class Finished(Struct, frozen=True, tag=True):
     result: Result
+    is_reusable: bool = False  # its process awaits another `Start`, of the same DAG

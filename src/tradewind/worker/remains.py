@@ -14,12 +14,12 @@ NOT_STARTED = Result(Report(Outcome.NOT_STARTED))
 
 def of_lost_attempt(spool: Spool, attempt: int, kind: AttemptKind, why: str) -> Result:
     """For an attempt whose keeper has died. Returns when none of its processes is left."""
-    process, result = spool.read(attempt)
+    process, mark, result = spool.read(attempt)
     if process is None and spool.is_complete():
         return not_started(why)
     # A task that has succeeded may leave daemons running.
     if process and (process.is_alive_here() or result is None or result.report.has_failed):
-        kill_remains(process, spool.path_of(attempt))
+        kill_remains(process, mark)
         result = spool.read(attempt).result
     return result or interrupted(kind, why)
 

@@ -55,7 +55,8 @@ class Worker:
         templates = Templates(spool.scope, lookups, find)
         rules = StallRules(settings.TASK_STALL_TIMEOUT.get(), settings.KILL_ON_STALL.get())
         self._ledger = ledger
-        self._workshop = Workshop(spool, templates, lookups, rules, self._ledger.add_account)
+        patience = 3 * settings.STALL_TIMEOUT.get()
+        self._workshop = Workshop(spool, templates, lookups, rules, ledger.add_account, patience)
         self._watched: dict[int, Supervision] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._is_stopping = False

@@ -6,29 +6,35 @@ result. A new supervisor learns from this what became of its predecessor's attem
 
 import os
 import uuid
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
-from tradewind.processes.framing import HEADER, frame
+from tradewind.processes.framing import frame, take_frame
 from tradewind.processes.identity import Identity, machine
-from tradewind.processes.orders import mark_of
 from tradewind.protocol.launch import Result
 
 _ROOM = 2**16
+_APPENDING = os.O_WRONLY | os.O_CREAT | os.O_APPEND
 
 
 class Entry(NamedTuple):
-    process: Identity | None
-    result: Result | None
+    process: Identity | None = None
+    mark: str = ""  # of that process's descendants
+    result: Result | None = None
 
 
-def append(path: str, record: Identity | Result) -> None:
-    with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "wb") as file:
-        file.write(frame(record))
+def append(path: str, record: tuple[Identity, str] | Result) -> None:
+    descriptor, data = os.open(path, _APPENDING, 0o600), frame(record)
+    try:
+        while data:
+            data = data[os.write(descriptor, data) :]
+    finally:
+        os.close(descriptor)
 
 
 class Spool:
@@ -39,8 +45,7 @@ class Spool:
         self.scope = str(self._attempts)
 
     def path_of(self, attempt: int) -> str:
-        """Being unique on the machine, this is also the mark of the attempt's processes."""
-        return mark_of(self.scope, attempt)
+        return f"{self.scope}/{attempt}"
 
     def worker_id(self) -> str:
         """Kept with the spool, so that a worker is the same one for as long as it has that."""
@@ -56,13 +61,14 @@ class Spool:
 
     def read(self, attempt: int) -> Entry:
         try:
-            records = list(_whole_frames(Path(self.path_of(attempt)).read_bytes()))
-            process = msgspec.msgpack.decode(records[0], type=Identity)
+            data = bytearray(Path(self.path_of(attempt)).read_bytes())
+            records = list(iter(partial(take_frame, data), None))
+            process, mark = msgspec.msgpack.decode(records[0], type=tuple[Identity, str])
         except (OSError, IndexError, msgspec.DecodeError):
-            return Entry(None, None)
+            return Entry()
         with suppress(IndexError, msgspec.DecodeError):
-            return Entry(process, msgspec.msgpack.decode(records[1:][-1], type=Result))
-        return Entry(process, None)
+            return Entry(process, mark, msgspec.msgpack.decode(records[1:][-1], type=Result))
+        return Entry(process, mark)
 
     def remove(self, attempt: int) -> None:
         with suppress(OSError):
@@ -88,12 +94,3 @@ class Spool:
             if path.stem not in kept:
                 path.unlink(missing_ok=True)
         (self._attempts / "machine").write_text(machine())
-
-
-def _whole_frames(data: bytes) -> Iterator[bytes]:
-    start = HEADER.size
-    while start <= len(data):
-        (size,) = HEADER.unpack_from(data, start - HEADER.size)
-        if start + size <= len(data):
-            yield data[start : start + size]
-        start += size + HEADER.size

@@ -28,12 +28,12 @@ from tradewind.worker.accounts import Keeper, RunningAccount
 from tradewind.worker.finding import CannotImport
 from tradewind.worker.lookups import Lookups
 from tradewind.worker.messages import STOP_SIGNAL, TIMEOUT_SIGNAL, BeforeCallbacks, Finished, Start
-from tradewind.worker.spool import Spool
+from tradewind.worker.spares import Spares
+from tradewind.worker.spool import Entry, Spool
 from tradewind.worker.stalls import StallWatch
 from tradewind.worker.templates import Templates
 
 _PAUSE_AFTER_FALSE_START = 1.0
-_TIME_FOR_LAST_WORDS = 0.5
 _FROM_ATTEMPT = wire.requests_or(BeforeCallbacks, Finished, *get_args(Notice))
 
 log = logging.getLogger(__name__)
@@ -48,6 +48,7 @@ class Workshop:
     lookups: Lookups
     stall_rules: StallRules
     keep_account: Keeper
+    time_to_begin: float
 
 
 class Supervision:
@@ -56,13 +57,14 @@ class Supervision:
         self._workshop, self._log = workshop, its_log
         self._loop = asyncio.get_running_loop()
         self._child: Child | None = None
+        self._spares: Spares | None = None  # from which it was taken
         self._secrets = Secrets()
         self._account: RunningAccount | None = None  # of a task, once it is forked
         self._waiting: asyncio.Timeout | None = None
         self._timer: asyncio.TimerHandle | asyncio.Task[None] | None = None
         self._stopped_because: str | None = None
         self._killed_because: str | None = None
-        self._is_in_callbacks = self._is_ending = False
+        self._is_in_callbacks = self._is_ending = self._is_reusable = self._was_signalled = False
         self._stalls = StallWatch(
             workshop.spool, launch.attempt, workshop.stall_rules, self._on_stall, self._on_recovery
         )
@@ -88,7 +90,7 @@ class Supervision:
                 self._account.close()
             self._stalls.close()
             self._set_timer(None, self._time_out)
-            child.close()
+            self._let_go(child)
         if self._account and not result.account:
             return replace(result, account=self._account.current())
         return result
@@ -114,24 +116,27 @@ class Supervision:
             self._waiting = None
         if self._stopped_because:
             raise TimeoutError
-        self._secrets = origin.secrets.copy()
-        output = MaskedStream(self._secrets, self._log.write)
-        self._child = origin.forker.fork(self.launch.attempt, output.write)
-        self._set_timer(3 * settings.STALL_TIMEOUT.get(), self._demand_start)
+        self._spares = origin.spares
+        self._child, self._secrets = origin.spares.take(self.launch.run.dag_id, origin.secrets)
+        self._output = MaskedStream(self._secrets, self._log.write)
+        self._child.send_output_to(self._output.write)
+        self._set_timer(self._workshop.time_to_begin, self._demand_start)
         launch = replace(self.launch, fileloc=origin.path)
-        await self._child.send(Start(launch, origin.source, origin.folder))
+        entry = self._workshop.spool.path_of(launch.attempt)
+        await self._child.send(Start(launch, entry, origin.source, origin.folder))
+        origin.spares.replenish()
         return self._child
 
+    def _let_go(self, child: Child) -> None:
+        # A signal that is still on its way would strike the next attempt.
+        if self._spares and self._is_reusable and not self._was_signalled:
+            self._output.write(b"")
+            self._spares.put_back(self.launch.run.dag_id, child, self._secrets)
+        else:
+            child.close()
+
     async def _watch(self, child: Child) -> Result:
-        # Not awaited in line: the process may die while one of its requests waits for the database.
-        conversation = asyncio.create_task(self._converse(child))
-        ends: list[asyncio.Future[Any]] = [conversation, child.exit_code]
-        await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
-        if not conversation.done():
-            await asyncio.wait([conversation], timeout=_TIME_FOR_LAST_WORDS)
-            conversation.cancel()
-            await asyncio.wait([conversation])
-        result = None if conversation.cancelled() else conversation.result()
+        result = await self._converse(child)
         if result is None or result.report.has_failed:
             code = await child.exit_code
             child.drain_output()
@@ -143,6 +148,7 @@ class Supervision:
         try:
             while message := await child.receive(_FROM_ATTEMPT):
                 if isinstance(message, Finished):
+                    self._is_reusable = message.is_reusable
                     return message.result
                 if isinstance(message, Notice):
                     self._take(message)
@@ -179,8 +185,16 @@ class Supervision:
                 return wire.answered(self._is_in_callbacks)
             case _:
                 with self._stalls.excused():
-                    return await self._workshop.lookups.answer(message, self.launch.attempt)
+                    return await self._look_up(message)
         return wire.answered()
+
+    async def _look_up(self, request: Request[Any]) -> wire.Answer:
+        """Its process may die while this waits for the database, and must be missed at once."""
+        assert self._child
+        lookup = asyncio.create_task(self._workshop.lookups.answer(request, self.launch.attempt))
+        ends: list[asyncio.Future[Any]] = [lookup, self._child.exit_code]
+        await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
+        return wire.answered() if lookup.cancel() else lookup.result()
 
     async def _conclude(self, said: Result | None, code: int) -> Result:
         """The result of an attempt that has failed, or has died without a word."""
@@ -194,12 +208,12 @@ class Supervision:
             if result.report.outcome is Outcome.NOT_STARTED:
                 return await self._false_start(death)
         else:
-            process, spooled = (None, said) if said else spool.read(launch.attempt)
-            if not spooled and not process:
+            entry = Entry(result=said) if said else spool.read(launch.attempt)
+            if not entry.result and not entry.process:
                 if not self._stopped_because:
                     self._workshop.templates.distrust(self._child.forker)
                 return await self._false_start(death)
-            result = spooled or Result(Report.failure(death))
+            result = entry.result or Result(Report.failure(death))
         if said is None:
             self._log.note(logging.ERROR, death)
         if self._is_in_callbacks and not result.report.callbacks_ran:
@@ -256,15 +270,18 @@ class Supervision:
             self._account.lift_stall()
 
     def _interrupt(self, number: signal.Signals, why: str) -> None:
-        assert self._child
-        self._child.signal(number)
+        self._signal(number)
         grace = settings.STOP_GRACE.get()
         self._set_timer(grace, self._kill, f"{why} It was killed after going on for {grace:g} s.")
 
     def _kill(self, why: str) -> None:
-        assert self._child
         self._killed_because = why
-        self._child.signal(signal.SIGKILL)
+        self._signal(signal.SIGKILL)
+
+    def _signal(self, number: signal.Signals) -> None:
+        assert self._child
+        self._was_signalled = True
+        self._child.signal(number)
 
     def _set_timer(self, seconds: float | None, action: Callable[..., None], *why: str) -> None:
         if self._timer:

@@ -1,7 +1,6 @@
 """The supervisor's templates: processes that have imported a DAG file, ready to be forked."""
 
 import asyncio
-import itertools
 import logging
 import os
 import signal
@@ -14,11 +13,12 @@ from msgspec.structs import replace
 
 from tradewind.config import settings
 from tradewind.loader import footprints
+from tradewind.loader.bases import Bases, end_of_quarter
 from tradewind.loader.finding import is_archive
 from tradewind.model.secrets import Secrets, known
 from tradewind.model.states import AttemptKind
 from tradewind.processes import stamps
-from tradewind.processes.exits import describe_exit
+from tradewind.processes.exits import ORPHANED, describe_exit
 from tradewind.processes.forker import Child, Forker
 from tradewind.processes.pacer import Pacer
 from tradewind.protocol import wire
@@ -35,18 +35,18 @@ from tradewind.store.files import digest_of
 from tradewind.worker.finding import CannotImport, Finder, Note, Script
 from tradewind.worker.lookups import Lookups
 from tradewind.worker.messages import Import, Imported
+from tradewind.worker.spares import Spares
 
 _BASE_MODULE = "tradewind.worker.base_process"
 _FROM_TEMPLATE = wire.requests_or(Imported)
 _WATCHED = {GetVariable: "Variable", GetConnection: "Connection"}
-_QUARTER = 15 * 60
 _MOST_STRAYS = 5
 
 
 class Origin(NamedTuple):
     """Where an attempt is to be forked, and what it must then import."""
 
-    forker: Forker
+    spares: Spares
     path: str
     source: bytes | None
     secrets: Secrets  # those that it is born with
@@ -57,7 +57,7 @@ class Origin(NamedTuple):
 class _Template:
     source: bytes = b""
     imported: Imported = field(default_factory=Imported)
-    forker: Forker | None = None
+    spares: Spares | None = None
     files: dict[str, stamps.Stamp] = field(default_factory=dict)
     readings: dict[str, dict[str, bytes | None]] = field(default_factory=dict)
     secrets: Secrets = field(default_factory=lambda: known.copy())
@@ -74,7 +74,7 @@ class _Template:
         return None
 
     def is_alive(self) -> bool:
-        return self.forker is None or self.forker.is_open
+        return self.spares is None or self.spares.forker.is_open
 
 
 _Importing = asyncio.Task[_Template]
@@ -82,10 +82,10 @@ _Importing = asyncio.Task[_Template]
 
 class Templates:
     def __init__(self, scope: str, lookups: Lookups, find: Finder) -> None:
-        self._scope, self._lookups, self._find = scope, lookups, find
-        self._names = itertools.count(-1, -1)  # attempts have the positive ones
-        self._base = Forker.spawn(_BASE_MODULE, scope)
-        self._bare: Forker | None = None
+        self._lookups, self._find = lookups, find
+        self._bases = Bases(_BASE_MODULE, scope)
+        self._bases.plain()  # so that the first attempt need not wait for it
+        self._bare: Spares | None = None
         self._imports: dict[Script, _Importing] = {}  # least recently used first
         self._pacer = Pacer(2 * (os.cpu_count() or 1))
         self._interval = max(settings.REPARSE_INTERVAL.get(), 1)
@@ -107,8 +107,8 @@ class Templates:
             note(
                 logging.WARNING, f"Its import reads files here that the parser's did not: {strays}."
             )
-        if template.forker:
-            return Origin(template.forker, path, None, template.secrets)
+        if template.spares:
+            return Origin(template.spares, path, None, template.secrets)
         note(logging.INFO, f"Importing {path} anew, as {template.imported.unforkable}.")
         bare = await self._bare_template()
         return Origin(bare, path, template.source, template.secrets, script.folder)
@@ -116,19 +116,18 @@ class Templates:
     def distrust(self, forker: Forker) -> None:
         """One of its forks has died before it began, as when a library cannot survive a fork."""
         for template in filter(None, map(_result_of, self._imports.values())):
-            if template.forker is forker:
-                template.forker = None
+            if template.spares and template.spares.forker is forker:
+                template.spares.retire()
+                template.spares = None
                 template.imported = replace(template.imported, unforkable="a fork of it has died")
-                forker.retire()
 
     def close(self) -> None:
         for key in list(self._imports):
             self._imports[key].cancel()
             self._retire(key, self._imports[key])
         if self._bare:
-            self._bare.close()
-        self._base.close()
-        self._base.wait_closed(timeout=5)
+            self._bare.forker.close()
+        self._bases.close()
 
     async def _last_good(self, launch: Launch, script: Script, why: str) -> _Template:
         source = script.source or await self._lookups.ask(GetSource(dag_id=launch.run.dag_id))
@@ -168,7 +167,8 @@ class Templates:
         try:
             template.source = await self._read(path, template) if source is None else source
             async with self._pacer.turn():
-                await self._import(key, template)
+                base = await self._bases.best_for(path, template.source, key.folder)
+                await self._import(base.fork(next(self._bases.names)), key, template)
         except CannotImport as error:
             template.imported = Imported(problems=[str(error)])
         imported = template.imported
@@ -176,8 +176,7 @@ class Templates:
             read = footprints.of(path, imported.inputs.files).companions
             template.strays = sorted(read.keys() - key.companions)
         rest = self._interval if imported.problems else imported.inputs.rest(self._interval)
-        # Files compute today's date at their top, and every time zone's day begins on a quarter.
-        template.good_until = min(began + rest, (began // _QUARTER + 1) * _QUARTER)
+        template.good_until = min(began + rest, end_of_quarter(began))
         if source and not imported.tasks:  # the parser could import this, so the cause may be gone
             template.good_until = 0
         self._review(key, asyncio.current_task(), template)
@@ -206,8 +205,7 @@ class Templates:
                 raise CannotImport(problem.summary())
         return source
 
-    async def _import(self, script: Script, template: _Template) -> None:
-        child = self._fork_template()
+    async def _import(self, child: Child, script: Script, template: _Template) -> None:
         try:
             async with asyncio.timeout(self._timeout):
                 await child.send(Import(script.path, template.source, script.folder))
@@ -218,7 +216,7 @@ class Templates:
         else:
             template.files |= template.imported.inputs.files
             if template.imported.tasks and not template.imported.unforkable:
-                template.forker = child.into_forker()
+                template.spares = Spares(child.into_forker(), self._bases.names)
         finally:
             child.close()
 
@@ -236,26 +234,23 @@ class Templates:
                 readings.setdefault(message.key, wire.reply_to(message, answer))
             await child.send(answer)
         code = await child.exit_code
-        if not self._base.is_open:
+        if code == ORPHANED:
             raise ChildProcessError("the worker's base process has died")
         raise CannotImport(f"the process that imported it {describe_exit(code)}")
 
-    async def _bare_template(self) -> Forker:
-        if not self._bare or not self._bare.is_open:
-            child = self._fork_template()
+    async def _bare_template(self) -> Spares:
+        if not self._bare or not self._bare.forker.is_open:
+            if self._bare:
+                self._bare.retire()
+            child = self._bases.plain().fork(next(self._bases.names))
             await child.send(Import())  # too short to block, so no other attempt comes between
-            self._bare = child.into_forker()
+            self._bare = Spares(child.into_forker(), self._bases.names)
         return self._bare
-
-    def _fork_template(self) -> Child:
-        if not self._base.is_open:
-            self._base.wait_closed(timeout=1)
-            self._base = Forker.spawn(_BASE_MODULE, self._scope)
-        return self._base.fork(next(self._names), sink=lambda _: None)
 
     def _make_room(self, wanted: int) -> None:
         ready = {key: task for key, task in self._imports.items() if _result_of(task)}
-        used = wanted + sum(task.result().imported.memory for task in ready.values())
+        used = wanted + self._bases.memory()
+        used += sum(task.result().imported.memory for task in ready.values())
         for key, task in ready.items():
             if used > self._budget:
                 used -= task.result().imported.memory
@@ -264,8 +259,8 @@ class Templates:
     def _retire(self, key: Script, importing: _Importing | None) -> None:
         if importing and self._imports.get(key) is importing:
             del self._imports[key]
-            if (template := _result_of(importing)) and template.forker:
-                template.forker.retire()
+            if (template := _result_of(importing)) and template.spares:
+                template.spares.retire()
 
 
 def _result_of(task: _Importing) -> _Template | None:

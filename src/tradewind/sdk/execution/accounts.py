@@ -11,7 +11,6 @@ from pathlib import PurePath
 from typing import Any
 from uuid import UUID
 
-from tradewind.config import settings
 from tradewind.model.report import Account
 from tradewind.model.secrets import MASK, Secrets, known
 from tradewind.model.text import storable
@@ -24,13 +23,12 @@ _LEAST_TEXT = 20
 _SPELT_OUT = date, time, timedelta, Decimal, PurePath, UUID, Enum, int, float
 
 
-def account_of(task: Any, links: dict[str, str]) -> Account:
+def account_of(task: Any, room: int, links: dict[str, str]) -> Account:
     """Made last, when every secret that it has read is known. `task` is None if unrendered."""
-    return Account(socket.gethostname(), login_name(), os.getpid(), fields_of(task), links)
+    return Account(socket.gethostname(), login_name(), os.getpid(), fields_of(task, room), links)
 
 
-def fields_of(task: Any) -> dict[str, Any]:
-    room = settings.MAX_RENDERED_FIELD.get()
+def fields_of(task: Any, room: int) -> dict[str, Any]:
     try:
         names, secrets = task.template_fields if task else (), known.copy()
         secrets.add(task._secrets_in_fields() if task else ())

@@ -94,7 +94,8 @@ class _Attempt:
                 result = self._failure(error)
             if label := self._label():
                 result = replace(result, report=replace(result.report, label=label))
-            account = accounts.account_of(self.rendered, self.links.finish())
+            links = self.links.finish()
+            account = accounts.account_of(self.rendered, self.dag._max_rendered_field, links)
             result = replace(result, account=account)
         return Conclusion(result, self._callbacks(result.report))
 
@@ -112,7 +113,7 @@ class _Attempt:
             starts_afresh = getattr(self.executing, "_waits_off_the_clock", False)
             return waits.result_of(wait, None if starts_afresh else self.run_until, timeouts)
         emissions = self.context["outlet_events"].emissions(self.ti.task.outlets)
-        if settings.CLEAR_STATE_ON_SUCCESS.get():
+        if self.dag._clears_state:
             self.context["task_state_store"].clear()
         return self._result(Outcome.SUCCESS, map_length=map_length, emissions=emissions)
 
@@ -124,7 +125,7 @@ class _Attempt:
         context = self.context
         os.environ.update(context_to_airflow_vars(context, in_env_var_format=True))
         task._prepare_attempt(context)
-        is_heard = tell(Rendered(accounts.fields_of(task)))
+        is_heard = tell(Rendered(accounts.fields_of(task, self.dag._max_rendered_field)))
         self.links.begin(self.ti, is_heard=is_heard)
         if not (self.handoff and self.handoff.is_unseen):
             if task._pre_execute_hook:

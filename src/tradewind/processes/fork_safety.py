@@ -28,13 +28,16 @@ class Baseline:
 
 
 def reseed() -> None:
-    """Python reseeds `random` in a fork, but numpy's numbers would repeat in every attempt."""
+    """Python reseeds `random` in a fork, but numpy's numbers would repeat in each."""
     if numpy_random := sys.modules.get("numpy.random"):
-        numpy_random.seed()
+        if generator := getattr(numpy_random, "get_bit_generator", None):
+            numpy_random.set_bit_generator(type(generator())())  # which does not look seeded
+        else:
+            numpy_random.seed()
 
 
 def _descriptors() -> int:
-    return sum(1 for _ in Path("/dev/fd").iterdir())
+    return len(os.listdir("/dev/fd"))  # noqa: PTH208
 
 
 def _keeps_native_threads() -> bool:
@@ -48,9 +51,12 @@ def _keeps_native_threads() -> bool:
 
 def _native_threads() -> int:
     count = 0
-    for name in Path("/proc/self/task").glob("*/comm"):
-        with suppress(OSError):
-            count += not name.read_text().startswith(_FORK_SAFE_THREADS)
+    with suppress(OSError):
+        threads = os.listdir("/proc/self/task")  # noqa: PTH208
+        for thread in threads if len(threads) > 1 else ():
+            with suppress(OSError):
+                name = Path(f"/proc/self/task/{thread}/comm").read_text()
+                count += not name.startswith(_FORK_SAFE_THREADS)
     return count
 
 

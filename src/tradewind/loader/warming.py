@@ -1,0 +1,42 @@
+"""Working on a made-up DAG in a base process, so that no fork does anything for the first time.
+
+A fork pays for each page that it writes to, and Python writes as it fills its caches and
+specialises its bytecode.
+"""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from pkgutil import resolve_name
+
+from tradewind.loader.checks import check
+from tradewind.model.errors import TradewindError
+from tradewind.protocol import wire
+from tradewind.protocol.requests import GetPinnedRules
+from tradewind.sdk.dag import DAG
+
+_ROUNDS = 16  # Python 3.11 begins to specialise a function at its eighth call
+
+
+def warm_up(work_on: Callable[[DAG], object]) -> None:
+    """`work_on` must load no plugin or policy. The DAG's tasks do nothing."""
+    environment, operator = (
+        dict(os.environ),
+        resolve_name("tradewind.operators.python:PythonOperator"),
+    )
+    with suppress(TradewindError):  # a wrong setting, which each DAG file will report
+        for _ in range(_ROUNDS):
+            wire.check(GetPinnedRules())
+            with DAG("example", schedule=None, start_date=datetime.now(UTC)) as dag:
+                first, second = (operator(task_id=n, python_callable=_idle) for n in "ab")
+                first >> second
+            check(dag)
+            work_on(dag)
+    for name in os.environ.keys() - environment.keys():
+        del os.environ[name]
+    os.environ.update(environment)
+
+
+def _idle(ti: object) -> None:
+    pass
