@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
-from functools import cache
 from typing import Any, NamedTuple
 
 import msgspec
@@ -15,11 +14,14 @@ from tradewind.config import settings
 from tradewind.model.alerts import Alert, AlertKind, Channel, Delivery, DeliveryState
 from tradewind.store.clock import clock
 from tradewind.store.removal import delete_by_key
+from tradewind.store.statements import Statement
 from tradewind.store.tables import alert, run, task
 
 GIVEN_UP = (DeliveryState.FAILED, DeliveryState.NOT_CONFIGURED)
 
 _FORGOTTEN_AT_ONCE = 1000
+
+_CHANNELS_DUE = Statement(lambda d: sa.select(alert.c.channel).where(_is_due(d)).distinct())
 
 
 class Trouble(NamedTuple):
@@ -53,12 +55,7 @@ def _is_due(dialect: str, overdue_by: float = 0) -> sa.ColumnElement[bool]:
 
 
 def channels_due(connection: Connection) -> Sequence[str]:
-    return connection.scalars(_channels_due(connection.dialect.name)).all()
-
-
-@cache
-def _channels_due(dialect: str) -> sa.Executable:
-    return sa.select(alert.c.channel).where(_is_due(dialect)).distinct()
+    return [channel for (channel,) in _CHANNELS_DUE.rows(connection)]
 
 
 def listed(connection: Connection, most: int | None = None, **wanted: object) -> list[Delivery]:

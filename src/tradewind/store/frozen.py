@@ -7,8 +7,10 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from tradewind.store.backends import FROZEN_AFTER
+from tradewind.store.statements import Statement
 
-_EVICTION = sa.text(f"""
+_EVICTION = Statement(
+    sa.text(f"""
     SELECT pg_terminate_backend(pid) FROM pg_stat_activity
     WHERE datname = current_database() AND usename = current_user
     AND application_name = current_setting('application_name')
@@ -16,8 +18,9 @@ _EVICTION = sa.text(f"""
     AND wait_event IN ('ClientRead', 'ClientWrite')
     AND query_start < clock_timestamp() - interval '{FROZEN_AFTER} s'
 """)
+)
 
 
 def evict(connection: Connection) -> None:
     if connection.dialect.name == "postgresql":
-        connection.execute(_EVICTION)
+        _EVICTION.send(connection, {})

@@ -1,7 +1,6 @@
 """The services that are running, as each describes itself."""
 
 from collections.abc import Collection
-from functools import cache
 from typing import Any, NamedTuple
 
 import msgspec
@@ -12,11 +11,21 @@ from tradewind.model.effort import Effort
 from tradewind.processes.identity import Identity
 from tradewind.store import frozen
 from tradewind.store.clock import clock
+from tradewind.store.statements import Statement
 from tradewind.store.tables import service
 
 BEAT_INTERVAL = 3.0
 SILENT_AFTER = 4 * BEAT_INTERVAL
 API_SERVER = "api-server"
+
+_RENEWAL = Statement(
+    lambda dialect: (
+        service.update()
+        .filter_by(id=sa.bindparam("its_id"))
+        .values(description=sa.bindparam("description"), beat=clock(dialect))
+    )
+)
+_LISTING = Statement(lambda dialect: sa.select(service, clock(dialect) - service.c.beat))
 
 
 class Description(msgspec.Struct, kw_only=True):
@@ -46,14 +55,14 @@ class Entry(NamedTuple):
 def beat(connection: Connection, service_id: str, description: Description) -> None:
     frozen.evict(connection)  # here, as it comes round often and waits for nobody's rows
     dialect, row = connection.dialect.name, {"description": msgspec.json.encode(description)}
-    if not connection.execute(_renewal(dialect), {"its_id": service_id, **row}).rowcount:
+    if _RENEWAL.counts(connection, [{"its_id": service_id, **row}]) == [0]:
         connection.execute(service.insert().values(id=service_id, beat=clock(dialect), **row))
 
 
 def listed(connection: Connection) -> list[Entry]:
     return [
         Entry(service_id, msgspec.json.decode(description, type=Description), *times)
-        for service_id, description, *times in connection.execute(_listing(connection.dialect.name))
+        for service_id, description, *times in _LISTING.rows(connection)
     ]
 
 
@@ -64,13 +73,3 @@ def any_at_work(connection: Connection, name: str) -> bool:
 def delete(connection: Connection, service_ids: Collection[str]) -> None:
     for service_id in sorted(service_ids):  # in one order, as two may drop the same rows at once
         connection.execute(service.delete().filter_by(id=service_id))
-
-
-@cache
-def _renewal(dialect: str) -> sa.Update:
-    return service.update().filter_by(id=sa.bindparam("its_id")).values(beat=clock(dialect))
-
-
-@cache
-def _listing(dialect: str) -> sa.Executable:
-    return sa.select(service, clock(dialect) - service.c.beat)
