@@ -1,4 +1,4 @@
-"""Getting the API server going. Only its own process imports it, as that takes much memory."""
+"""Getting the API server going. Only a watchdog that runs one imports it: it takes 17 MB."""
 
 import asyncio
 import gc
@@ -7,6 +7,8 @@ import logging
 import socket
 import ssl
 import sys
+from contextlib import suppress
+from importlib import import_module
 
 from tradewind.config import settings
 from tradewind.model.errors import TradewindError
@@ -20,6 +22,13 @@ NAME = services.API_SERVER
 _OBJECTS_BETWEEN_COLLECTIONS = 30_000  # at the usual 700, one large reply sets off a full one
 
 log = logging.getLogger(__name__)
+
+
+def import_ahead() -> None:
+    """Before the forks. To import in one copies a third of the pages that it would share."""
+    with suppress(Exception):  # the server will meet it again, and the other services run on
+        for name in ("api.server", "web.application"):
+            import_module(f"tradewind.{name}")
 
 
 async def serve(database: Database, probes_url: str, stop: asyncio.Event) -> None:

@@ -118,6 +118,7 @@ def _listen_for_probes(name: str, port: int | None) -> socket.socket:
 def _add_api(keepers: list[Keeper], public: socket.socket) -> socket.socket:
     """Gives a port for the probes, which the API server passes on."""
     api.check_settings(public)
+    api.import_ahead()
     private = ports.listen("127.0.0.1", 0)
     start = partial(services.start, given=ports.url_of(private))
     for _ in range(settings.API_WORKERS.get()):
