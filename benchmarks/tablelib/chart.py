@@ -25,7 +25,7 @@ def draw(rows: list[Row], results: Results) -> str | None:
     if not bars:
         return None
     powers = [math.log10(n) for _, times, reading in bars for n in (1, times, reading.advantage)]
-    low, high = math.floor(min(powers)), max(powers) + 0.1
+    low, high = min(powers), max(powers) + 0.1
     bottom = TOP + PITCH * len(bars)
 
     def x_of(value: float) -> float:
@@ -37,7 +37,7 @@ def draw(rows: list[Row], results: Results) -> str | None:
         _text(RIGHT + 10, TOP - 8, "Ratio", 'font-weight="600"'),
         _text(WIDTH, TOP - 8, "Airflow → Tradewind", 'font-weight="600" text-anchor="end"'),
     ]
-    for tick in (10.0**power for power in range(low, math.floor(high) + 1)):
+    for tick in (10.0**power for power in range(math.ceil(low), math.floor(high) + 1)):
         parts.append(_box(x_of(tick), TOP, 1, bottom - TOP, INK, 'opacity="0.35"'))
         parts.append(_text(x_of(tick), bottom + 18, f"{tick:,g}{TIMES}", 'text-anchor="middle"'))
     for index, (row, times, reading) in enumerate(bars):

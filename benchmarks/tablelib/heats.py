@@ -34,7 +34,8 @@ def needed(rows: list[Row]) -> list[Heat]:
 
 
 def repeats(heat: Heat) -> int:
-    return REPEATS if heat.engine in OURS and heat.kind in SHORT else 1
+    """SQLite has no targets, so the sitting's time goes to the others."""
+    return REPEATS if heat.engine in ("tradewind", "reuse") and heat.kind in SHORT else 1
 
 
 @dataclass(frozen=True)

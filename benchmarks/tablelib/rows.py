@@ -48,7 +48,7 @@ SIZES = {
     "wide": 500,
     "mapped": 500,
     "chain": 100,
-    "cron": 3,
+    "cron": 2,
     "idle": 30,
     "cli": 5,
     "cold": 500,
