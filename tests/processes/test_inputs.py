@@ -37,6 +37,17 @@ def test_an_import_that_asks_a_program_may_depend_on_anything():
     assert not watch.inputs.is_complete
 
 
+@pytest.mark.parametrize(("library", "is_complete"), [("yaml", True), ("psycopg", False)])
+def test_a_native_library_may_have_asked_unless_it_is_known_only_to_compute(library, is_complete):
+    program = f"""
+from tradewind.processes.inputs import InputWatch
+with InputWatch() as watch:
+    import {library}
+print(watch.inputs.is_complete)
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == f"{is_complete}\n"
+
+
 @pytest.mark.parametrize(
     ("cost", "is_complete", "rest"),
     [(0.01, True, 30), (0.3, True, 300), (9, True, 900), (9, False, 30)],

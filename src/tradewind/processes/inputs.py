@@ -20,6 +20,11 @@ _QUESTIONS = frozenset({
     "subprocess.Popen", "tradewind.request",
 })  # fmt: skip
 _NOT_FILES = ("/proc/", "/sys/", "/dev/")
+# Their native code leaves files and the network to Python.
+_ONLY_COMPUTE = frozenset({
+    "_cyutility", "charset_normalizer", "greenlet", "numpy", "pandas", "pydantic_core", "regex",
+    "rpds", "simplejson", "sqlalchemy", "wrapt", "yaml",
+})  # fmt: skip
 _MOST_FILES = 500  # each is looked at before every attempt
 _CHEAP = 0.03  # seconds of CPU
 _CHEAP_TOGETHER = 0.3
@@ -101,5 +106,7 @@ def _imported_since(module: str) -> list[str]:
 
 def _is_unwatchable(module: str) -> bool:
     """A native library, such as a database's driver, reads and connects with no audit event."""
+    if module.partition(".")[0] in _ONLY_COMPUTE:
+        return False
     path = str(getattr_static(sys.modules.get(module), "__file__", ""))
     return path.endswith(tuple(EXTENSION_SUFFIXES)) and "lib-dynload" not in path
