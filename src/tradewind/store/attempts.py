@@ -86,7 +86,7 @@ def _errands(dialect: str) -> sa.Select[int, str, str]:
 
 
 def _claim(dialect: str) -> sa.Update:
-    claim = (
+    return (
         attempt.update()
         .where(among(dialect, attempt.c.id, "ids"), _STATE == AttemptState.QUEUED)
         .values(
@@ -95,10 +95,10 @@ def _claim(dialect: str) -> sa.Update:
         .values(error=sa.null())  # what it has waited for
         .with_hint("FORCE INDEX (PRIMARY)", dialect_name="mysql")
     )
-    return claim if dialect == "mysql" else claim.returning(*_RECORD)
 
 
 _ERRANDS, _CLAIM = Statement(_errands), Statement(_claim)
+_CLAIM_RETURNING = Statement(lambda dialect: _claim(dialect).returning(*_RECORD))
 
 
 def offer(connection: Connection, shard: str, records: Sequence[AttemptRecord]) -> None:
@@ -313,11 +313,11 @@ def _mark_claimed(
 ) -> list[AttemptRecord]:
     values = {"ids": ids, "by": worker, "at": now}
     rows: Sequence[Sequence[Any]]
-    if connection.dialect.name == "mysql":  # whose UPDATE returns nothing
+    if connection.dialect.update_returning:
+        rows = _CLAIM_RETURNING.rows(connection, **values)
+    else:
         _CLAIM.send(connection, values)
         rows = connection.execute(_CLAIMED, values).all()
-    else:
-        rows = _CLAIM.rows(connection, **values)
     return sorted((from_fields(row, AttemptRecord) for row in rows), key=lambda record: record.id)
 
 

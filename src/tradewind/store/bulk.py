@@ -6,6 +6,8 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
+from tradewind.store import failures
+
 _BYTES_A_SECOND = 2**20
 _WORTH_ASKING = 4  # seconds
 
@@ -44,7 +46,5 @@ def _copy(connection: Connection, table: sa.Table, rows: Sequence[Mapping[str, A
             for row in rows:
                 fitted = {n: kind.process_bind_param(row[n], dialect) for n, kind in coded.items()}
                 copy.write_row(tuple({**row, **fitted}.values()))
-    except dialect.loaded_dbapi.Error as error:  # which SQLAlchemy has not seen
-        raise sa.exc.DBAPIError.instance(
-            statement, None, error, dialect.loaded_dbapi.Error
-        ) from None
+    except dialect.loaded_dbapi.Error as error:
+        raise failures.of_driver(connection, error) from None

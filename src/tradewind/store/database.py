@@ -141,6 +141,7 @@ class _Pool:
         self._url, self._deadline, backend = url, deadline, backend_of(url)
         self._openings = {access: backend.opening(access, deadline) for access in Access}
         self.engine = backend.engine(url, deadline)
+        self._lock_path = Path(f"{url.database}.lock")
         self.last_write_error: tuple[float, str | None] = 0.0, None
 
         @sa.event.listens_for(self.engine, "handle_error")
@@ -179,5 +180,5 @@ class _Pool:
     def _turn(self, access: Access) -> AbstractContextManager[None]:
         # SQLite's own wait for its lock sleeps for up to 100 ms at a time.
         if access.writes and self.engine.name == "sqlite":
-            return file_lock(Path(f"{self._url.database}.lock"), LOCK_TIMEOUT)
+            return file_lock(self._lock_path, LOCK_TIMEOUT)
         return nullcontext()

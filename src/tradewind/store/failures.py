@@ -54,6 +54,15 @@ def calls_for_reconnecting(original: BaseException) -> bool:
     return _code(original) in _READ_ONLY | _GOING_AWAY
 
 
+def of_driver(connection: sa.Connection, error: Exception, *, is_closed: bool = False) -> Exception:
+    """Do for an error that SQLAlchemy has not seen what it would, and give what it would raise."""
+    if is_lost := is_closed or calls_for_reconnecting(error):
+        connection.invalidate(error)
+        connection.engine.dispose()
+    base = connection.dialect.loaded_dbapi.Error
+    return sa.exc.DBAPIError.instance(None, None, error, base, connection_invalidated=is_lost)
+
+
 def is_read_only(original: BaseException) -> bool:
     return _code(original) in _READ_ONLY
 

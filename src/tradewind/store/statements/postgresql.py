@@ -1,6 +1,6 @@
-"""A statement in the form that PostgreSQL's pipeline takes, with its values and rows converted."""
+"""Statements for PostgreSQL's pipeline, with their values and rows converted."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, cast
 
@@ -10,16 +10,16 @@ from psycopg.adapt import Transformer
 from psycopg.pq import Format
 from psycopg.pq.abc import PGresult
 from sqlalchemy import Connection
-from sqlalchemy.sql.compiler import SQLCompiler
 
 from tradewind.store import failures
 from tradewind.store.backends.pipeline import Call
 from tradewind.store.backends.postgresql import Link
+from tradewind.store.statements import Clause, Values
 
 
-class Compiled:
-    def __init__(self, clause: sa.ClauseElement, dialect: sa.Dialect) -> None:
-        compiled = cast(SQLCompiler, clause.compile(dialect=dialect))
+class Form:
+    def __init__(self, clause: Clause, dialect: sa.Dialect) -> None:
+        compiled = clause.compile(dialect=dialect)
         binds = {name: bind for bind, name in compiled.bind_names.items()}
         numbers = {name: f"${number}" for number, name in enumerate(binds, 1)}
         self._sql = (compiled.string % numbers).encode()
@@ -32,7 +32,7 @@ class Compiled:
             if isinstance(column.type, sa.TypeDecorator)
         ]
 
-    def send(self, connection: Connection, each: Sequence[Mapping[str, Any]]) -> None:
+    def send(self, connection: Connection, each: Sequence[Values]) -> None:
         pipeline = _link_of(connection).backlog
         for given in each:
             values = {**self._constants, **given}
@@ -40,11 +40,11 @@ class Compiled:
             encoded = [w.encode(pipeline.encoding) if isinstance(w, str) else w for w in written]
             pipeline.waiting.append(Call(self._sql, encoded, self._formats))
 
-    def counts(self, connection: Connection, each: Sequence[Mapping[str, Any]]) -> list[int]:
+    def counts(self, connection: Connection, each: Sequence[Values]) -> list[int]:
         self.send(connection, each)
         return [result.command_tuples or 0 for result in exchange(connection)[-len(each) :]]
 
-    def rows(self, connection: Connection, values: Mapping[str, Any]) -> list[list[Any]]:
+    def rows(self, connection: Connection, values: Values) -> list[list[Any]]:
         self.send(connection, [values])
         result = exchange(connection)[-1]
         if not result.ntuples:
@@ -59,17 +59,12 @@ class Compiled:
 
 
 def exchange(connection: Connection) -> list[PGresult]:
-    """Run what waits. SQLAlchemy sees no error of it, so this does what that would."""
+    """Run what waits."""
     link = _link_of(connection)
     try:
         return link.flush()
     except psycopg.Error as error:
-        if is_lost := link.closed or failures.calls_for_reconnecting(error):
-            connection.invalidate(error)
-            connection.engine.dispose()
-        raise sa.exc.DBAPIError.instance(
-            None, None, error, psycopg.Error, connection_invalidated=is_lost
-        ) from error
+        raise failures.of_driver(connection, error, is_closed=link.closed) from error
     except BaseException as interruption:
         connection.invalidate(interruption)
         raise
