@@ -23,7 +23,7 @@ OURS = {
 ENGINES = ("airflow", *OURS, *PEERS)
 SHORT = ("wide", "mapped", "chain", "cli", "fair")
 REPEATS = 3
-DAGSTER_LIMIT_S = 20
+DAGSTER_LIMIT_S = 45  # several waves of its slots
 TIMEOUT_S = 1800
 
 
