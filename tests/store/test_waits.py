@@ -163,6 +163,7 @@ def test_hints_from_afar_come_again_after_their_line_has_gone_dead(
     postgres, impatient, tmp_path, monkeypatch
 ):
     url, bell = postgres.new_database(), Bell()
+    monkeypatch.setattr("tradewind.store.hints._CHECK_INTERVAL", 0.5)
     with closing(Proxy(url)) as proxy, closing(Database(url)) as database:
         monkeypatch.setenv("TRADEWIND_HOME", str(tmp_path / "here"))
         listener = Hint(Database(proxy.url), "scheduler")

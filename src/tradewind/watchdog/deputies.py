@@ -13,7 +13,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from tradewind.processes import stamps
-from tradewind.processes.nursery import flush_output
 from tradewind.watchdog import delegation, forks
 from tradewind.watchdog.delegation import WILLING, Request
 
@@ -95,9 +94,8 @@ def _take_over(request: Request, outputs: list[int]) -> None:
         os.dup2(descriptor, number)
         os.close(descriptor)
     # Anew, as a stream keeps what it has found out about its file.
-    sys.stdout, sys.stderr = (
-        os.fdopen(number, "w", _BY_LINE, request.encoding, "backslashreplace") for number in (1, 2)
-    )
+    sys.stdout = os.fdopen(1, "w", encoding=request.encoding)
+    sys.stderr = os.fdopen(2, "w", _BY_LINE, request.encoding, "backslashreplace")
 
 
 def _end_with_caller(line: socket.socket) -> None:
@@ -108,13 +106,14 @@ def _end_with_caller(line: socket.socket) -> None:
 
 def _status_of(command: Command, arguments: list[str]) -> int:
     try:
-        command(arguments)
+        try:
+            command(arguments)
+        finally:
+            sys.stdout.flush()  # before the caller exits, and so that a full disk fails it
     except SystemExit as exit:
         return exit.code if isinstance(exit.code, int) else int(exit.code is not None)
     except Exception:
-        traceback.print_exc()
+        with suppress(OSError):
+            traceback.print_exc()
         return 1
-    else:
-        return 0
-    finally:
-        flush_output()
+    return 0
