@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from tradewind.sdk.assets import AssetAlias as AssetAlias
     from tradewind.sdk.assets import AssetWatcher as AssetWatcher
     from tradewind.sdk.branching import BaseBranchOperator as BaseBranchOperator
-    from tradewind.sdk.connections import BaseHook as BaseHook
+    from tradewind.sdk.built_in_timetables import AssetOrTimeSchedule as AssetOrTimeSchedule
+    from tradewind.sdk.built_in_timetables import CronTriggerTimetable as CronTriggerTimetable
     from tradewind.sdk.connections import Connection as Connection
     from tradewind.sdk.context import Context as Context
     from tradewind.sdk.context import get_current_context as get_current_context
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from tradewind.sdk.decorators.dag import dag as dag
     from tradewind.sdk.decorators.task_group import task_group as task_group
     from tradewind.sdk.execution.outlets import Metadata as Metadata
+    from tradewind.sdk.hooks import BaseHook as BaseHook
     from tradewind.sdk.links import BaseOperatorLink as BaseOperatorLink
     from tradewind.sdk.notifier import BaseNotifier as BaseNotifier
     from tradewind.sdk.operator import BaseOperator as BaseOperator
@@ -38,8 +40,6 @@ if TYPE_CHECKING:
     from tradewind.sdk.sensor import BaseSensorOperator as BaseSensorOperator
     from tradewind.sdk.sensor import PokeReturnValue as PokeReturnValue
     from tradewind.sdk.task_group import TaskGroup as TaskGroup
-    from tradewind.sdk.timetables import AssetOrTimeSchedule as AssetOrTimeSchedule
-    from tradewind.sdk.timetables import CronTriggerTimetable as CronTriggerTimetable
     from tradewind.sdk.triggers import BaseTrigger as BaseTrigger
     from tradewind.sdk.triggers import TriggerEvent as TriggerEvent
     from tradewind.sdk.variables import Variable as Variable
@@ -57,13 +57,15 @@ else:
         "operators.decorators": "setup task teardown",
         "sdk.assets": "Asset AssetAlias AssetWatcher",
         "sdk.branching": "BaseBranchOperator",
-        "sdk.connections": "BaseHook Connection",
+        "sdk.built_in_timetables": "AssetOrTimeSchedule CronTriggerTimetable",
+        "sdk.connections": "Connection",
         "sdk.context": "Context get_current_context",
         "sdk.dag": "DAG",
         "sdk.deadlines": "AsyncCallback DeadlineAlert DeadlineReference SyncCallback",
         "sdk.decorators.dag": "dag",
         "sdk.decorators.task_group": "task_group",
         "sdk.execution.outlets": "Metadata",
+        "sdk.hooks": "BaseHook",
         "sdk.links": "BaseOperatorLink",
         "sdk.notifier": "BaseNotifier",
         "sdk.operator": "BaseOperator",
@@ -73,7 +75,6 @@ else:
         "sdk.scope": "get_parsing_context",
         "sdk.sensor": "BaseSensorOperator PokeReturnValue",
         "sdk.task_group": "TaskGroup",
-        "sdk.timetables": "AssetOrTimeSchedule CronTriggerTimetable",
         "sdk.triggers": "BaseTrigger TriggerEvent",
         "sdk.variables": "Variable",
         "sdk.wiring": "Label chain chain_linear cross_downstream",

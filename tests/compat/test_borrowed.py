@@ -13,13 +13,13 @@ from sdk.bench import DATE, a_run
 
 from tradewind.compat.borrowed import files, history, processes, streams, telemetry
 from tradewind.sdk.configuration import Configuration
-from tradewind.sdk.connections import BaseHook
 from tradewind.sdk.exceptions import (
     AirflowException,
     AirflowNotFoundException,
     AirflowTaskTimeout,
     DagRunNotFound,
 )
+from tradewind.sdk.hooks import BaseHook
 from tradewind.sdk.variables import Variable
 
 

@@ -98,4 +98,4 @@ def test_ours_wins_over_an_installed_airflow_whose_providers_are_still_found(tmp
         "print(BashOperator.__module__, BaseHook.__module__)"
     )
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
-    assert printed.split() == ["tradewind.operators.bash", "tradewind.sdk.connections"]
+    assert printed.split() == ["tradewind.operators.bash", "tradewind.sdk.hooks"]

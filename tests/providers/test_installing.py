@@ -62,7 +62,7 @@ class Environment:
         assert "providers-common-sql" in str(listed)
         assert "providers-standard" not in str(listed)
         done = self.call("dags", "test", "d")
-        assert "found SlackHook on tradewind.sdk.connections" in done.stdout + done.stderr
+        assert "found SlackHook on tradewind.sdk.hooks" in done.stdout + done.stderr
 
 
 @pytest.mark.parametrize("installers", [["pip"], []], ids=["pip", "uv"])

@@ -17,8 +17,9 @@ from tradewind import (
     task_group,
 )
 from tradewind.operators import BashOperator, EmptyOperator
+from tradewind.sdk.arguments import keywords_of
 from tradewind.sdk.exceptions import AirflowException, DuplicateTaskIdFound
-from tradewind.sdk.options import OPTION_NAMES, argument_names, keywords_of
+from tradewind.sdk.options import OPTION_NAMES, argument_names
 from tradewind.sdk.sensor import BaseSensorOperator
 
 pytestmark = pytest.mark.usefixtures("bench")

@@ -8,17 +8,19 @@ import time_machine
 from dateutil.relativedelta import FR, relativedelta
 
 from tradewind.model.schedule import CronInterval, CronTrigger, Custom, DeltaInterval, DeltaTrigger
-from tradewind.sdk.timetables import (
+from tradewind.sdk.built_in_timetables import (
     CronDataIntervalTimetable,
     CronTriggerTimetable,
-    DagRunInfo,
-    DataInterval,
     DeltaTriggerTimetable,
     EventsTimetable,
     MultipleCronTriggerTimetable,
+    create_timetable,
+)
+from tradewind.sdk.timetables import (
+    DagRunInfo,
+    DataInterval,
     TimeRestriction,
     Timetable,
-    create_timetable,
     schedule_warnings,
 )
 from tradewind.timetables import InvalidSchedule
@@ -164,8 +166,9 @@ def test_a_subclass_that_only_fills_in_arguments_is_followed():
 def test_describing_a_schedule_loads_nothing_heavy():
     script = """
 import sys
-from tradewind.sdk import dates, macros, timetables, timezone, weekday
-timetables.create_timetable("@daily", "UTC", cron_intervals=True, delta_intervals=True).summary
+from tradewind.sdk import dates, macros, timezone, weekday
+from tradewind.sdk.built_in_timetables import create_timetable
+create_timetable("@daily", "UTC", cron_intervals=True, delta_intervals=True).summary
 print(sorted({"babel", "croniter", "yaml"}.intersection(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

@@ -5,6 +5,7 @@ import pytest
 from tradewind import Connection
 from tradewind.cli.spellings import translate
 from tradewind.sdk.secret_files import BadFile, load_connections_dict, load_variables
+from tradewind.sdk.written_connections import connection_from
 
 FIELDS = {
     "conn_type": "postgres",
@@ -85,14 +86,14 @@ def test_a_variable_with_a_field_named_value_is_exported_as_text(home):
 def test_a_host_keeps_its_protocol_in_a_uri(host, uri):
     """The hosts are written as Airflow exports them."""
     expected = Connection("c", "db", host=host, login="me", password="pw", schema="")
-    assert Connection.from_given(uri, "c") == expected
-    assert Connection.from_given(expected.get_uri(), "c") == expected
+    assert connection_from(uri, "c") == expected
+    assert connection_from(expected.get_uri(), "c") == expected
 
 
 def test_a_protocol_that_repeats_the_type_is_encoded_as_airflow_demands():
     uri = Connection("c", "spark", host="spark://m", port=7).get_uri()
     assert uri == "spark://spark%3A%2F%2Fm:7"
-    assert Connection.from_given(uri, "c").host == "spark://m"
+    assert connection_from(uri, "c").host == "spark://m"
 
 
 def test_a_missing_default_names_the_command_that_creates_it(home):

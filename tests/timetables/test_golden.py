@@ -11,7 +11,8 @@ from dateutil.relativedelta import relativedelta
 
 from tradewind.model.schedule import Interval, Restriction, Schedule
 from tradewind.model.states import RunType
-from tradewind.sdk import timetables as classes
+from tradewind.sdk import built_in_timetables as classes
+from tradewind.sdk.timetables import schedule_warnings
 from tradewind.timetables import InvalidSchedule, run_id_for, scheduled_run_id, timetable_for
 
 GOLDEN = Path(__file__).parents[1] / "golden"
@@ -142,7 +143,7 @@ def test_cron_spellings(row, major):
     elif not expected["accepted"]:
         with pytest.raises(InvalidSchedule):
             written.to_schedule()
-    elif expected["error"] and not classes.schedule_warnings(written):
+    elif expected["error"] and not schedule_warnings(written):
         with pytest.raises(InvalidSchedule, match="year field"):
             after_storing(written).next_run(None, Restriction(start, catchup=True), start)
     else:

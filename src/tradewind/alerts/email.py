@@ -2,7 +2,7 @@
 
 from html import escape
 
-from tradewind.alerts import customs
+from tradewind.alerts import user_code
 from tradewind.alerts.refusals import Refused
 from tradewind.alerts.wording import Notice
 from tradewind.config import settings
@@ -29,7 +29,7 @@ def lack() -> str | None:
 def send(notice: Notice) -> str | None:
     mail, remark = _worded(notice)
     if sending.has_own_backend():
-        customs.hand_to_backend(mail)
+        user_code.hand_to_backend(mail)
         return remark
     try:
         server = servers.find(settings.EMAIL_CONN_ID.get())
@@ -44,9 +44,9 @@ def send(notice: Notice) -> str | None:
     return " ".join(filter(None, [missed, remark])) or None
 
 
-def _worded(notice: Notice) -> tuple[customs.Mail, str | None]:
+def _worded(notice: Notice) -> tuple[user_code.Mail, str | None]:
     first, title = notice.alerts[0], f"<h3>{escape(notice.title)}</h3>"
-    usual = customs.Mail(
+    usual = user_code.Mail(
         to=first.emails,
         subject=f"[Tradewind] {notice.title}",
         html=f'{title}\n<pre style="white-space: pre-wrap">{escape(notice.text)}</pre>',
@@ -56,6 +56,6 @@ def _worded(notice: Notice) -> tuple[customs.Mail, str | None]:
     if not has_templates or first.kind not in _TEMPLATED or len(notice.alerts) > 1:
         return usual, None
     try:
-        return customs.apply_templates(usual, first, notice.tail), None
+        return user_code.apply_templates(usual, first, notice.tail), None
     except TradewindError as error:
         return usual, f"It has the usual wording. {error}"

@@ -5,12 +5,11 @@ import os
 import time
 from contextlib import suppress
 from itertools import islice, takewhile
-from pathlib import Path
 from typing import NamedTuple
 
 from tradewind.archive.stores import Source
-from tradewind.config import settings
 from tradewind.logs.paths import Subject
+from tradewind.logs.removal import remove_empty_folders
 
 QUIET_FOR = 60.0  # so that a log which is still growing is not cut into many objects
 
@@ -48,13 +47,5 @@ class Sweeper:
                 return False
             if os.fstat(file.fileno()).st_size == sent.size:
                 path.unlink()
-                _remove_empty_folders(path)
+                remove_empty_folders(path)
         return True
-
-
-def _remove_empty_folders(path: Path) -> None:
-    """Or the disk would run out of inodes: each run has a folder, and so has each of its tasks."""
-    root = settings.LOG_FOLDER.get()
-    with suppress(OSError):
-        for folder in takewhile(lambda each: each != root, path.parents):
-            folder.rmdir()

@@ -5,6 +5,8 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from tradewind.model.text import some_of
+
 _POINTER = b"version https://git-lfs.github.com/spec/"
 _LARGEST_POINTER = 1024
 _MOST_NAMED = 5
@@ -37,6 +39,4 @@ def _is_pointer(path: Path) -> bool:
 
 
 def _some(paths: list[Path], folder: Path) -> str:
-    names = [str(path.relative_to(folder)) for path in sorted(paths)[:_MOST_NAMED]]
-    others = len(paths) - len(names)
-    return ", ".join(names) + (f" and {others} more" if others else "")
+    return some_of([str(path.relative_to(folder)) for path in sorted(paths)], _MOST_NAMED)

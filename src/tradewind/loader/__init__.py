@@ -3,7 +3,6 @@
 These names are imported on first use: a process that only looks for files needs none of `sdk`.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -12,14 +11,9 @@ if TYPE_CHECKING:
     from tradewind.loader.process import prepare_process as prepare_process
     from tradewind.loader.specs import describe as describe
 else:
-    _HOMES = {
-        "LoadedFile": "files",
-        "load_file": "files",
-        "prepare_process": "process",
-        "describe": "specs",
-    }
+    from tradewind.model.lazy import exports
 
-    def __getattr__(name):
-        if name not in _HOMES:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    __all__, __getattr__, __dir__ = exports(
+        __name__,
+        {"files": "LoadedFile load_file", "process": "prepare_process", "specs": "describe"},
+    )

@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from tradewind.compat import advice
 from tradewind.compat.finder import EXTENSIBLE
 from tradewind.config import dag_folder, settings
-from tradewind.loader import extensions, finding, foresight, policies, problems
+from tradewind.loader import extensions, finding, instance_hooks, policies, problems
 from tradewind.loader.checks import Rejected, check
 from tradewind.loader.specs import describe
 from tradewind.model.spec import DagSpec, ImportProblem
@@ -172,7 +172,7 @@ def _collect(loaded: LoadedFile, found: Iterable[object], path: str, source: byt
             dag.fileloc = path
             if not earlier and policies.admit(dag):
                 check(dag)
-                loaded._warnings[dag_id] = foresight.settle(dag)
+                loaded._warnings[dag_id] = instance_hooks.settle(dag)
                 loaded.dags[dag_id], loaded._sources[dag_id] = dag, source
         except Exception as error:
             loaded.import_problems.append(problems.of_dag(dag, error))

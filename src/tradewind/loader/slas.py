@@ -8,10 +8,10 @@ from tradewind.config import settings
 from tradewind.loader.checks import Rejected
 from tradewind.model.spec import DeadlineSpec, Reference
 from tradewind.sdk import deadlines
+from tradewind.sdk.arguments import as_list, duration
 from tradewind.sdk.dag import DAG
 from tradewind.sdk.deadlines import AsyncCallback, BuiltInReference, DeadlineAlert, SyncCallback
 from tradewind.sdk.node import AbstractOperator
-from tradewind.sdk.options import as_list, duration
 from tradewind.sdk.timezone import convert_to_utc, plain_utc
 
 _MOST_RUNS_TO_AVERAGE = 1000

@@ -6,9 +6,10 @@ from datetime import UTC, datetime, timedelta
 
 from tradewind.model.schedule import CalendarDelta, DeltaInterval, DeltaTrigger
 from tradewind.model.states import CallbackKind
+from tradewind.sdk.arguments import as_list
 from tradewind.sdk.dag import DAG
 from tradewind.sdk.node import AbstractOperator
-from tradewind.sdk.options import OPTION_NAMES, argument_names, as_list
+from tradewind.sdk.options import OPTION_NAMES, argument_names
 
 STARTS_AT_IMPORT = (
     "start_date is the moment of the import, so it moves on whenever the file is parsed, "

@@ -17,12 +17,12 @@ from tradewind.model.states import TriggerRule
 from tradewind.model.text import storable
 from tradewind.operators.empty import EmptyOperator
 from tradewind.operators.external_task import ExternalTaskMarker
+from tradewind.sdk.arguments import duration
 from tradewind.sdk.dag import DAG
 from tradewind.sdk.execution import callbacks
 from tradewind.sdk.links import links_of
 from tradewind.sdk.mail import addresses
 from tradewind.sdk.node import AbstractOperator
-from tradewind.sdk.options import duration
 from tradewind.sdk.rules import Basis
 from tradewind.sdk.sensor import BaseSensorOperator
 from tradewind.sdk.timezone import plain_utc, timezone_name
@@ -174,15 +174,8 @@ def _groups_around(task: AbstractOperator) -> Iterator[str]:
 
 
 def _restriction(dag: DAG) -> Restriction:
-    """From the earliest start date of any task to the latest end date, if each has one."""
-    starts = [task.start_date for task in dag.tasks] or [dag.default_args.get("start_date")]
-    ends = [task.end_date for task in dag.tasks]
-    dates = filter(None, [dag.end_date, *(ends if all(ends) else ())])
-    return Restriction(
-        min(map(plain_utc, filter(None, [dag.start_date, *starts])), default=None),
-        max(map(plain_utc, dates), default=None),
-        bool(dag.catchup),
-    )
+    earliest, latest, catchup = dag._restriction()
+    return Restriction(_optional(plain_utc, earliest), _optional(plain_utc, latest), catchup)
 
 
 def _is_empty(task: AbstractOperator) -> bool:

@@ -7,10 +7,12 @@ from tradewind.config.setting import Setting
 from tradewind.loader import assets, pods, slas
 from tradewind.loader.slips import slips_in
 from tradewind.model.routing import DEFAULT_QUEUE, ExecutorKind
+from tradewind.model.text import some_of
+from tradewind.sdk.arguments import keywords_of
 from tradewind.sdk.assets import BaseAsset
 from tradewind.sdk.dag import DAG
 from tradewind.sdk.node import AbstractOperator
-from tradewind.sdk.options import OPTION_NAMES, keywords_of
+from tradewind.sdk.options import OPTION_NAMES
 from tradewind.sdk.rules import Basis
 from tradewind.sdk.timetables import Timetable, schedule_warnings
 
@@ -114,8 +116,7 @@ def _uses(task: AbstractOperator, name: str) -> bool:
 
 
 def _some(task_ids: list[str]) -> str:
-    others = len(task_ids) - _MOST_NAMED
-    return ", ".join(task_ids[:_MOST_NAMED]) + (f" and {others} more" if others > 0 else "")
+    return some_of(task_ids, _MOST_NAMED)
 
 
 def _about_rules(dag: DAG, predates_3: Callable[[], bool]) -> Iterator[str]:

@@ -52,7 +52,7 @@ class Shredder:
                 return
             if not self._is_dry_run:
                 path.unlink()
-                _remove_if_empty(folders)
+                remove_empty_folders(path)
         except (FileNotFoundError, NotADirectoryError):
             return
         except OSError as error:
@@ -63,13 +63,15 @@ class Shredder:
             self.files, self.bytes = self.files + 1, self.bytes + found.st_size
 
 
+def remove_empty_folders(deleted_log: Path) -> None:
+    """Or the disk would run out of inodes: each run has a folder, and so has each of its tasks."""
+    root = settings.LOG_FOLDER.get()
+    with suppress(OSError):
+        for folder in takewhile(lambda each: each != root, deleted_log.parents):
+            folder.rmdir()
+
+
 def _is_ours(path: Path) -> bool:
     """An Airflow that shares the folder gives its logs the same names, but not the same lines."""
     with path.open(encoding="utf-8", errors="replace") as file:
         return any(map(LINE.match, file.read(_BYTES_TO_JUDGE_BY).split("\n")))
-
-
-def _remove_if_empty(folders: list[Path]) -> None:
-    with suppress(OSError):
-        for folder in folders:
-            folder.rmdir()

@@ -1,4 +1,6 @@
-"""Making users' text safe to store and send."""
+"""Making users' text safe, and short enough, to store and send."""
+
+from collections.abc import Sequence
 
 from tradewind.model.secrets import known
 
@@ -12,3 +14,9 @@ def storable(text: str, limit: int | None = None) -> str:
         return text
     text = known.hide(text)  # first, as half of a secret would no longer be recognised
     return text[: limit - len(CUT)] + CUT
+
+
+def some_of(names: Sequence[str], most: int) -> str:
+    """Such as `a, b and 7 more`."""
+    others = len(names) - most
+    return ", ".join(names[:most]) + (f" and {others} more" if others > 0 else "")

@@ -11,6 +11,7 @@ from tradewind.operations import audit, inputs, secrets
 from tradewind.processes.secrets_child import ask_child
 from tradewind.sdk import secret_files, secret_sources
 from tradewind.sdk.connections import DEFAULTS, Connection
+from tradewind.sdk.written_connections import connection_from
 from tradewind.store import vault
 from tradewind.store.database import Database
 
@@ -40,7 +41,7 @@ def get(database: Database, conn_id: str) -> Connection:
 def described(conn_id: str, given: str | dict[str, Any]) -> Connection:
     """From a URI, JSON or fields that a person has given."""
     try:
-        return Connection.from_given(given, conn_id)
+        return connection_from(given, conn_id)
     except ValueError as error:
         raise TradewindError(str(error)) from None
 

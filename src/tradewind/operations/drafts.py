@@ -14,7 +14,7 @@ from tradewind.model.spec import DagSpec
 from tradewind.model.text import storable
 from tradewind.operations import dates
 from tradewind.sdk import rules
-from tradewind.sdk.timetables import create_timetable
+from tradewind.sdk.built_in_timetables import create_timetable
 from tradewind.sdk.timezone import default_timezone, timezone_name
 
 _LONGEST = 500

@@ -12,13 +12,13 @@ from tradewind.operators.empty import EmptyOperator
 from tradewind.operators.external_states import Finding, Status, WorkflowTrigger
 from tradewind.protocol.requests import GetDag
 from tradewind.protocol.runtime import ask
+from tradewind.sdk.arguments import as_list
 from tradewind.sdk.callables import determine_kwargs, shape_of
 from tradewind.sdk.context import Context, get_current_context
 from tradewind.sdk.exceptions import AirflowSkipException
 from tradewind.sdk.execution import links
 from tradewind.sdk.execution.task_instance import TaskInstanceKey
 from tradewind.sdk.links import BaseOperatorLink, page_of
-from tradewind.sdk.options import as_list
 
 States = Iterable[str | None] | None
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from tradewind.operators.deferrable import DataTrigger, DeferrableSensor
-from tradewind.sdk.connections import BaseHook
 from tradewind.sdk.context import Context
 from tradewind.sdk.exceptions import AirflowNotFoundException
+from tradewind.sdk.hooks import BaseHook
 from tradewind.sdk.triggers import BaseEventTrigger, TriggerEvent
 
 DEFAULT_CONNECTION = "fs_default"

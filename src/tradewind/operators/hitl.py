@@ -13,11 +13,12 @@ from tradewind.operators.deferrable import DataTrigger
 from tradewind.operators.exceptions import HITLRejectException, HITLTimeoutError
 from tradewind.protocol.requests import FindUnanswered, GetResponse, PutPrompt
 from tradewind.protocol.runtime import ask
+from tradewind.sdk.arguments import as_list
 from tradewind.sdk.branching import BranchMixIn, SkipMixin
 from tradewind.sdk.context import Context
 from tradewind.sdk.exceptions import AirflowFailException, TaskDeferralTimeout
 from tradewind.sdk.operator import BaseOperator
-from tradewind.sdk.options import Callbacks, as_list
+from tradewind.sdk.options import Callbacks
 from tradewind.sdk.params import ParamsDict
 from tradewind.sdk.triggers import TriggerEvent
 

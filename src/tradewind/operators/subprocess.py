@@ -8,10 +8,8 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from tradewind.sdk.connections import BaseHook
-
-# By this variable the worker finds the processes that an attempt left behind.
-_ATTEMPT_MARK = "TRADEWIND_ATTEMPT"
+from tradewind.processes.orders import MARK
+from tradewind.sdk.hooks import BaseHook
 
 
 class SubprocessResult(NamedTuple):
@@ -30,8 +28,8 @@ class SubprocessHook(BaseHook):
         cwd: str | None = None,
     ) -> SubprocessResult:
         """`env` replaces the environment. Without `cwd`, it runs in a new, empty folder."""
-        if env is not None and _ATTEMPT_MARK in os.environ:
-            env = {**env, _ATTEMPT_MARK: os.environ[_ATTEMPT_MARK]}
+        if env is not None and MARK in os.environ:  # by which the worker finds what is left behind
+            env = {**env, MARK: os.environ[MARK]}
         with contextlib.ExitStack() as stack:
             if cwd is None:
                 folder = tempfile.TemporaryDirectory(prefix="task-", ignore_cleanup_errors=True)

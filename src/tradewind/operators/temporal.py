@@ -7,8 +7,8 @@ from typing import Any
 
 from tradewind.operators.deferrable import DeferrableSensor
 from tradewind.sdk import timezone
+from tradewind.sdk.arguments import duration
 from tradewind.sdk.context import Context
-from tradewind.sdk.options import duration
 from tradewind.sdk.sensor import BaseSensorOperator
 from tradewind.sdk.triggers import BaseTrigger, TaskSuccessEvent, TriggerEvent
 from tradewind.sdk.weekday import WeekDay

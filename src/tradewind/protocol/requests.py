@@ -21,7 +21,7 @@ from tradewind.model.states import RunState, RunType, TaskState
 Reply = TypeVar("Reply")
 
 RETURN_KEY = "return_value"
-NO_RUN = -1  # 0 is a run that is not stored, as under `tasks test`
+_OF_AN_ASSET = -1  # in place of a run. 0 is one that is not stored, as under `tasks test`.
 
 
 class Request(Struct, Generic[Reply], frozen=True, kw_only=True, tag=True):
@@ -233,12 +233,12 @@ class StateOwner(Struct, frozen=True):
     """A task in a run, or an asset."""
 
     name: str
-    run: int = NO_RUN
+    run: int = _OF_AN_ASSET
     map_index: int = UNMAPPED
 
     @property
     def is_of_asset(self) -> bool:
-        return self.run == NO_RUN
+        return self.run == _OF_AN_ASSET
 
 
 class GetState(Request[bytes | None], frozen=True, kw_only=True):

@@ -1,4 +1,4 @@
-"""Connections: the address and credentials of an outside system, and the hooks that use them."""
+"""Connections: the address and credentials of an outside system."""
 
 import json
 import logging
@@ -9,11 +9,9 @@ from pkgutil import resolve_name
 from typing import Any, ClassVar, Self
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
-from tradewind.model.errors import did_you_mean
 from tradewind.protocol.requests import GetConnection
 from tradewind.sdk import providers, secret_sources
 from tradewind.sdk.exceptions import AirflowException, AirflowNotFoundException
-from tradewind.sdk.logs import LoggingMixin
 from tradewind.sdk.masking import mask_secret, parsed, secrets_in
 from tradewind.sdk.queryable import Queryable, stands_for
 
@@ -23,9 +21,7 @@ _OUR_HOOKS = {
     "fs": "tradewind.operators.files.FSHook",
     "package_index": "tradewind.operators.interpreters.package_index.PackageIndexHook",
 }
-_FIELDS = "conn_type", "description", "host", "login", "password", "schema", "port", "extra"
-# What an export or a listing of Airflow's has besides, which says nothing more.
-_DERIVED = "conn_id", "id", "is_encrypted", "is_extra_encrypted", "get_uri"
+FIELDS = "conn_type", "description", "host", "login", "password", "schema", "port", "extra"
 # A host may bring a protocol of its own, as in `http://https://example.org`.
 _PROTOCOL = re.compile(r"(?:(?:jdbc:(?:\w+:)*)?[\w+.-]+://)?")
 
@@ -109,48 +105,9 @@ class Connection(metaclass=Queryable):
         read = cls.from_json if text.lstrip().startswith("{") else cls.from_uri
         return read(text.strip(), conn_id)
 
-    @classmethod
-    def from_given(cls, given: Any, conn_id: str) -> Self:
-        """From what a person has written. The `ValueError` for a slip quotes none of it."""
-        if isinstance(given, list) and len(given) == 1:
-            given = given[0]
-        if isinstance(given, str):
-            given = parsed(given) if given.lstrip().startswith("{") else {"uri": given.strip()}
-        try:
-            return cls._from_fields(given, conn_id)
-        except ValueError as error:
-            raise ValueError(f"Connection {conn_id!r} {error}") from None
-
-    @classmethod
-    def _from_fields(cls, given: Any, conn_id: str) -> Self:
-        if not isinstance(given, dict):
-            raise ValueError("must be one URI, or one JSON object of fields.")
-        if given.get("extra") and given.get("extra_dejson"):
-            raise ValueError("has both extra and extra_dejson. Keep one of them.")
-        fields = {
-            "extra" if name == "extra_dejson" else name: value
-            for name, value in given.items()
-            if value not in (None, "", {}) and name not in _DERIVED
-        }
-        try:
-            if "#" in (uri := str(fields.pop("uri", ""))):  # all after it would be dropped
-                raise ValueError
-            found = cls(conn_id, uri=uri)
-        except ValueError:
-            raise ValueError(
-                "has no valid URI. Write TYPE://LOGIN:PASSWORD@HOST:PORT/SCHEMA, and "
-                "percent-encode the login and the password."
-            ) from None
-        for name, value in fields.items():
-            setattr(found, name, _checked(name, value))
-        if not found.conn_type:
-            raise ValueError("has no conn_type. Give one, such as postgres, http or generic.")
-        found.conn_type = _normal_type(found.conn_type.lower())
-        return found
-
     def fields(self) -> dict[str, Any]:
         """All but the id, with the extra as its text."""
-        return {name: getattr(self, name) for name in _FIELDS}
+        return {name: getattr(self, name) for name in FIELDS}
 
     def as_stored(self) -> str:
         return json.dumps({k: v for k, v in self.fields().items() if v is not None})
@@ -162,7 +119,7 @@ class Connection(metaclass=Queryable):
     @classmethod
     def from_json(cls, value: str, conn_id: str | None = None) -> Self:
         found = cls(**json.loads(value) | ({"conn_id": conn_id} if conn_id else {}))
-        found.conn_type = found.conn_type and _normal_type(found.conn_type)
+        found.conn_type = found.conn_type and normal_type(found.conn_type)
         found.port = int(found.port) if found.port else None
         return found
 
@@ -262,7 +219,7 @@ class Connection(metaclass=Queryable):
         host = parts.hostname or ""
         if "%2f" in host.lower():  # a socket's path, whose case matters
             host = parts.netloc.rpartition("@")[2].partition(":")[0]
-        self.conn_type = _normal_type(scheme.lower())
+        self.conn_type = normal_type(scheme.lower())
         self.host = protocol + unquote(host)
         self.login = parts.username and unquote(parts.username)
         self.password = parts.password and unquote(parts.password)
@@ -270,48 +227,6 @@ class Connection(metaclass=Queryable):
         self.schema = unquote(parts.path[1:])
         if query := dict(parse_qsl(parts.query, keep_blank_values=True)):
             self.set_extra(query.get(self.EXTRA_KEY, query))
-
-
-class BaseHook(LoggingMixin):
-    """A client of an outside system, made from a Connection."""
-
-    def __init__(self, logger_name: str | None = None, *, source: object = None) -> None:
-        """`source` is what Airflow 1.10 demanded, and never used."""
-        super().__init__()
-        self._logger_name = logger_name
-
-    @classmethod
-    def get_connection(cls, conn_id: str) -> Connection:
-        return Connection.get(conn_id)
-
-    @classmethod
-    async def aget_connection(cls, conn_id: str) -> Connection:
-        return cls.get_connection(conn_id)
-
-    @classmethod
-    def get_connections(cls, conn_id: str) -> list[Connection]:
-        return [cls.get_connection(conn_id)]
-
-    @classmethod
-    def get_hook(cls, conn_id: str, hook_params: Mapping[str, Any] | None = None) -> Any:
-        return cls.get_connection(conn_id).get_hook(hook_params=hook_params)
-
-    @classmethod
-    async def aget_hook(cls, conn_id: str, hook_params: Mapping[str, Any] | None = None) -> Any:
-        return cls.get_hook(conn_id, hook_params)
-
-    # A subclass describes the form for its kind of Connection by adding to these two.
-
-    @classmethod
-    def get_connection_form_widgets(cls) -> dict[str, Any]:
-        return {}
-
-    @classmethod
-    def get_ui_field_behaviour(cls) -> dict[str, Any]:
-        return {}
-
-    def get_conn(self) -> Any:
-        raise NotImplementedError(f"{type(self).__name__} must define get_conn(self).")
 
 
 def secrets_of(connection: Connection) -> list[str]:
@@ -332,22 +247,5 @@ def _split_protocol(address: str) -> tuple[str, str]:
     return address.removesuffix(rest), rest
 
 
-def _checked(name: str, value: Any) -> Any:
-    if name not in _FIELDS:
-        nearest = did_you_mean(name, _FIELDS) or f" Its fields are {', '.join(_FIELDS)}."
-        raise ValueError(f"cannot have a field {name[:40]!r}.{nearest}")
-    if name == "port":
-        if not str(value).strip().isdecimal() or int(value) >= 2**16:
-            raise ValueError("must have a port from 0 to 65535.")
-        return int(value)
-    if name == "extra":
-        if not isinstance(parsed(value), dict):
-            raise ValueError("must have a JSON object as its extra.")
-        return value if isinstance(value, str) else json.dumps(value)
-    if type(value) not in (str, int, float):
-        raise ValueError(f"must have text as its {name}. Put it in quotes.")
-    return str(value).strip() if name in ("conn_type", "host") else str(value)
-
-
-def _normal_type(scheme: str) -> str:
+def normal_type(scheme: str) -> str:
     return "postgres" if scheme == "postgresql" else scheme.replace("-", "_")

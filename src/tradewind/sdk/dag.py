@@ -1,12 +1,10 @@
-"""The DAG: tasks, the dependencies between them, and when they run."""
+"""The DAG: its arguments, and how tasks join it. Its bases are in the `dag_*` modules."""
 
 import copy
 import functools
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta, tzinfo
-from graphlib import CycleError, TopologicalSorter
-from operator import attrgetter
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar
@@ -17,20 +15,23 @@ from tradewind.config import dag_folder, settings
 from tradewind.model.errors import did_you_mean
 from tradewind.model.schedule import Rules
 from tradewind.sdk import documentation, rules, scope, subsets, templates, timezone
+from tradewind.sdk.arguments import as_list, duration, keywords_of, utc_date
+from tradewind.sdk.built_in_timetables import create_timetable
 from tradewind.sdk.dag_calendar import DagCalendar
+from tradewind.sdk.dag_graph import DagGraph
 from tradewind.sdk.dag_history import DagHistory
 from tradewind.sdk.dag_trials import DagTrials
 from tradewind.sdk.deadlines import DeadlineAlert
 from tradewind.sdk.defaults import configured_defaults
-from tradewind.sdk.exceptions import AirflowDagCycleException, AirflowException, TaskNotFound
+from tradewind.sdk.exceptions import AirflowException
 from tradewind.sdk.ids import Namespace, check_id
 from tradewind.sdk.logs import LoggingMixin
 from tradewind.sdk.node import AbstractOperator
-from tradewind.sdk.options import OPTION_NAMES, Callbacks, as_list, duration, keywords_of, utc_date
+from tradewind.sdk.options import OPTION_NAMES, Callbacks
 from tradewind.sdk.params import ParamsDict
 from tradewind.sdk.references import DagParam
 from tradewind.sdk.task_group import TaskGroup
-from tradewind.sdk.timetables import Timetable, create_timetable
+from tradewind.sdk.timetables import Timetable
 from tradewind.sdk.unset import NOTSET, ArgNotSet
 
 if TYPE_CHECKING:
@@ -57,10 +58,9 @@ _INSTEAD = {
     ),
     "get_task_instances_before": _COUNT_THEM,
 }
-_id = attrgetter("task_id")
 
 
-class DAG(DagCalendar, DagHistory, DagTrials, LoggingMixin):
+class DAG(DagGraph, DagCalendar, DagHistory, DagTrials, LoggingMixin):
     """A workflow. Tasks created inside `with DAG(...)`, or with `dag=`, belong to it."""
 
     _rules_of_import_path: ClassVar[Rules] = 3
@@ -163,8 +163,8 @@ class DAG(DagCalendar, DagHistory, DagTrials, LoggingMixin):
 
         self.fileloc = full_filepath or scope.current_path()
         self.doc_md = documentation.text_of(doc_md, self.fileloc)
-        self.task_dict: dict[str, AbstractOperator] = {}
-        self.edge_info: dict[str, dict[str, dict[str, str]]] = {}
+        self.task_dict = {}
+        self.edge_info = {}
         self._line = scope.current_line()
         self._uses_old_arguments = schedule_interval is not NOTSET or bool(
             timetable or concurrency or fail_stop or full_filepath or default_view or orientation
@@ -176,7 +176,7 @@ class DAG(DagCalendar, DagHistory, DagTrials, LoggingMixin):
         self._clears_state = settings.CLEAR_STATE_ON_SUCCESS.get()
         self._made_runs = []
         self._ids = Namespace(self.dag_id)
-        self.task_group: TaskGroup = TaskGroup(None, dag=self)
+        self.task_group = TaskGroup(None, dag=self)
 
     def __repr__(self) -> str:
         return f"<DAG: {self.dag_id}>"
@@ -258,48 +258,10 @@ class DAG(DagCalendar, DagHistory, DagTrials, LoggingMixin):
     def owner(self) -> str:
         return ", ".join(dict.fromkeys(task.owner for task in self.tasks))
 
-    # Tasks
-
     @property
     def task(self) -> Callable[..., Any]:
         """`@dag.task` is `@task`, for this DAG."""
         return functools.partial(resolve_name("tradewind.operators.decorators:task"), dag=self)
-
-    @property
-    def tasks(self) -> list[AbstractOperator]:
-        return list(self.task_dict.values())
-
-    @property
-    def task_ids(self) -> list[str]:
-        return list(self.task_dict)
-
-    @property
-    def roots(self) -> list[AbstractOperator]:
-        return [task for task in self.tasks if not task.upstream_task_ids]
-
-    @property
-    def leaves(self) -> list[AbstractOperator]:
-        return [task for task in self.tasks if not task.downstream_task_ids]
-
-    @property
-    def teardowns(self) -> list[AbstractOperator]:
-        return [task for task in self.tasks if task.is_teardown]
-
-    @property
-    def task_group_dict(self) -> dict[str, TaskGroup]:
-        return self.task_group.get_task_group_dict()
-
-    def has_task(self, task_id: str) -> bool:
-        return task_id in self.task_dict
-
-    def has_task_group(self, task_group_id: str) -> bool:
-        return task_group_id in self.task_group_dict
-
-    def get_task(self, task_id: str) -> AbstractOperator:
-        if task_id not in self.task_dict:
-            hint = did_you_mean(task_id, self.task_dict)
-            raise TaskNotFound(f"DAG {self.dag_id!r} has no task {task_id!r}.{hint}")
-        return self.task_dict[task_id]
 
     def add_task(self, task: AbstractOperator) -> None:
         if task._dag is self:
@@ -321,33 +283,6 @@ class DAG(DagCalendar, DagHistory, DagTrials, LoggingMixin):
     def add_tasks(self, tasks: Iterable[AbstractOperator]) -> None:
         for task in tasks:
             self.add_task(task)
-
-    def set_dependency(self, upstream_task_id: str, downstream_task_id: str) -> None:
-        self.get_task(upstream_task_id).set_downstream(self.get_task(downstream_task_id))
-
-    def get_edge_info(self, upstream_task_id: str, downstream_task_id: str) -> dict[str, str]:
-        return self.edge_info.get(upstream_task_id, {}).get(downstream_task_id, {})
-
-    def set_edge_info(
-        self, upstream_task_id: str, downstream_task_id: str, info: dict[str, str]
-    ) -> None:
-        self.edge_info.setdefault(upstream_task_id, {})[downstream_task_id] = info
-
-    def topological_sort(self) -> tuple[AbstractOperator, ...]:
-        """The tasks, each after all that it depends on."""
-        graph = {task.task_id: sorted(task.upstream_task_ids) for task in self.tasks}
-        try:
-            return tuple(self.task_dict[name] for name in TopologicalSorter(graph).static_order())
-        except CycleError as error:
-            cycle = AirflowDagCycleException(
-                f"DAG {self.dag_id!r} has a cycle: {' >> '.join(error.args[1])}. "
-                "Remove one of these dependencies."
-            )
-            cycle.task_ids = error.args[1]
-            raise cycle from None
-
-    def check_cycle(self) -> None:
-        self.topological_sort()
 
     def param(self, name: str, default: Any = NOTSET) -> DagParam:
         """A task argument whose value is the run's param of this name."""
@@ -393,18 +328,6 @@ class DAG(DagCalendar, DagHistory, DagTrials, LoggingMixin):
         return subsets.with_only(self, chosen)
 
     sub_dag = partial_subset
-
-    def get_tree_view(self) -> str:
-        """A line for each root, with what follows it indented below."""
-        lines, pending = [], [(0, task) for task in sorted(self.roots, key=_id, reverse=True)]
-        while pending:
-            level, task = pending.pop()
-            lines.append(f"{'    ' * level}{task}\n")
-            pending += [(level + 1, below) for below in reversed(task.downstream_list)]
-        return "".join(lines)
-
-    def tree_view(self) -> None:
-        print(self.get_tree_view(), end="")
 
     def _set_dates(self, start_date: datetime | None, end_date: datetime | None) -> None:
         defaults = self.default_args

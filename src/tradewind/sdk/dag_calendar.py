@@ -121,13 +121,10 @@ class DagCalendar:
         tasks = self.task_dict.values()
         starts = [task.start_date for task in tasks] or [self.default_args.get("start_date")]
         ends = [task.end_date for task in tasks]
+        first_dates = filter(None, [self.start_date, *starts])
         last_dates = filter(None, [self.end_date, *(ends if all(ends) else ())])
         return TimeRestriction(
-            min(map(_utc, filter(None, [self.start_date, *starts])), default=None),
-            max(map(_utc, last_dates), default=None),
+            timezone.convert_to_utc(min(map(timezone.plain_utc, first_dates), default=None)),
+            timezone.convert_to_utc(max(map(timezone.plain_utc, last_dates), default=None)),
             bool(self.catchup),
         )
-
-
-def _utc(date: datetime) -> DateTime:
-    return timezone.convert_to_utc(date)

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, cast
 
 from tradewind.model.states import RunState, RunType
 from tradewind.sdk import plugins, scope
+from tradewind.sdk.arguments import utc_date
 from tradewind.sdk.exceptions import AirflowException
-from tradewind.sdk.options import utc_date
 from tradewind.sdk.timezone import convert_to_utc, plain_utc, utcnow
 from tradewind.sdk.unset import NOTSET, ArgNotSet
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from tradewind.config import settings
 from tradewind.sdk import scope
-from tradewind.sdk.options import keywords_of
+from tradewind.sdk.arguments import keywords_of
 from tradewind.sdk.params import ParamsDict
 
 if TYPE_CHECKING:

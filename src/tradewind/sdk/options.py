@@ -10,7 +10,7 @@ from tradewind.config import settings
 from tradewind.model.errors import did_you_mean
 from tradewind.model.spec import DEFAULT_POOL
 from tradewind.model.states import TriggerRule
-from tradewind.sdk import timezone
+from tradewind.sdk.arguments import as_list, duration, keywords_of, utc_date
 from tradewind.sdk.params import ParamsDict
 from tradewind.sdk.priority import PriorityWeightStrategy, custom_rule
 
@@ -20,9 +20,6 @@ if TYPE_CHECKING:
 Callback: TypeAlias = Callable[["Context"], object]
 Callbacks: TypeAlias = Callback | Sequence[Callback] | None
 Choice = TypeVar("Choice", bound=StrEnum)
-
-# People write `timedelta.max` for "never", and no date is that far from now.
-_FOR_EVER = timedelta(days=100 * 365)
 
 
 class WeightRule(StrEnum):
@@ -50,6 +47,7 @@ class TaskOptions:
         max_retry_delay: timedelta | float | None = None,
         retry_policy: object = None,
         execution_timeout: timedelta | None = None,
+        sla: timedelta | None = None,
         start_date: datetime | None = None,
         end_date: datetime | None = None,
         trigger_rule: TriggerRule | str = TriggerRule.ALL_SUCCESS,
@@ -63,6 +61,7 @@ class TaskOptions:
         pool: str | None = None,
         pool_slots: int = 1,
         executor: str | None = None,
+        executor_config: Mapping[str, Any] | None = None,
         max_active_tis_per_dag: int | None = None,
         max_active_tis_per_dagrun: int | None = None,
         on_execute_callback: Callbacks = None,
@@ -100,10 +99,8 @@ class TaskOptions:
         task_concurrency: int | None = None,
         provide_context: bool = True,
         # Not acted on. The loader warns of each that is used.
-        sla: timedelta | None = None,
         resources: Mapping[str, Any] | None = None,
         run_as_user: str | None = None,
-        executor_config: Mapping[str, Any] | None = None,
         **unknown: Any,
     ) -> None:
         if unknown and not _allows_unknown_arguments():
@@ -209,11 +206,6 @@ def argument_names(operator_class: type) -> set[str]:
     return names
 
 
-def keywords_of(method: Callable[..., Any]) -> list[str]:
-    _self, *parameters = inspect.signature(method).parameters.values()
-    return [p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
-
-
 def _allows_unknown_arguments() -> bool:
     """Airflow 1.10 only warned of them, and Airflow 2 has this setting to do the same."""
     return settings.ALLOW_ILLEGAL_ARGUMENTS.get()
@@ -224,28 +216,3 @@ def unknown_argument(operator_class: type, task_id: str, name: str) -> TypeError
         f"{operator_class.__name__} (task {task_id!r}) takes no argument {name!r}."
         + (did_you_mean(name, argument_names(operator_class) - {name}) or " Remove it.")
     )
-
-
-def duration(what: str, value: timedelta | float) -> timedelta:
-    if isinstance(value, timedelta):
-        return max(-_FOR_EVER, min(value, _FOR_EVER))
-    if isinstance(value, int | float):
-        return timedelta(seconds=min(value, _FOR_EVER.total_seconds()))
-    raise TypeError(f"{what} must be a timedelta or a number of seconds, not {value!r}.")
-
-
-def utc_date(what: str, value: datetime | str | None) -> datetime | None:
-    if value is None:
-        return None
-    if isinstance(value, str):
-        value = timezone.parse(value)
-    if not isinstance(value, datetime):
-        raise TypeError(f"{what} must be a datetime, such as datetime(2024, 1, 31), not {value!r}.")
-    return timezone.convert_to_utc(value)
-
-
-def as_list(value: Any) -> list[Any]:
-    """Nothing, one thing or several, as a list."""
-    if value is None:
-        return []
-    return list(value) if isinstance(value, list | tuple | set | frozenset) else [value]

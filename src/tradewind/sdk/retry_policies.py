@@ -8,8 +8,8 @@ from enum import Enum
 from pkgutil import resolve_name
 from typing import Self
 
+from tradewind.sdk.arguments import as_list
 from tradewind.sdk.context import Context
-from tradewind.sdk.options import as_list
 
 ExceptionName = type[BaseException] | str
 

@@ -1,7 +1,6 @@
 """Choosing whether a DAG behaves as on Airflow 2 or as on Airflow 3."""
 
 import ast
-import sys
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
@@ -51,10 +50,7 @@ def choose(dag_id: str, stated: object, by_import_path: Rules) -> RuleSet:
 
 
 def _calling_package() -> str:
-    frame = sys._getframe()
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("tradewind."):
-        frame = frame.f_back
-    return str(frame.f_globals.get("__name__", "")).partition(".")[0]
+    return str(scope.outside_caller().f_globals.get("__name__", "")).partition(".")[0]
 
 
 @lru_cache(maxsize=1)  # a file may make hundreds of DAGs

@@ -68,13 +68,18 @@ def surroundings(
 
 
 def current_path() -> str:
-    """The DAG file or, outside the loader, the nearest caller that is not part of Tradewind."""
+    """The DAG file or, outside the loader, the file of the calling code."""
     if file := current_file():
         return file.path
+    return outside_caller().f_code.co_filename
+
+
+def outside_caller() -> FrameType:
+    """The innermost frame that is not part of Tradewind."""
     frame = sys._getframe(1)
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("tradewind."):
         frame = frame.f_back
-    return frame.f_code.co_filename
+    return frame
 
 
 def current_line() -> int | None:

@@ -11,6 +11,7 @@ from tradewind.model.errors import TradewindError
 from tradewind.sdk.connections import Connection
 from tradewind.sdk.exceptions import AirflowException
 from tradewind.sdk.secret_sources import TRIAL_PREFIX
+from tradewind.sdk.written_connections import connection_from
 
 _File = str | os.PathLike[str] | None
 
@@ -45,7 +46,7 @@ def load_connections_dict(file_path: _File) -> dict[str, Connection]:
     found = {}
     for conn_id, given in load_variables(file_path).items():
         try:
-            found[conn_id] = Connection.from_given(given, conn_id)
+            found[conn_id] = connection_from(given, conn_id)
         except ValueError as error:
             raise BadFile(f"In {file_path}: {error}") from None
     return found

@@ -12,6 +12,7 @@ from tradewind.config import settings
 from tradewind.protocol.requests import GetStartOfTry
 from tradewind.protocol.runtime import ask
 from tradewind.sdk import timezone
+from tradewind.sdk.arguments import duration
 from tradewind.sdk.context import Context
 from tradewind.sdk.exceptions import (
     AirflowException,
@@ -24,7 +25,6 @@ from tradewind.sdk.exceptions import (
 )
 from tradewind.sdk.memory import Snapshot, texts_in
 from tradewind.sdk.operator import BaseOperator
-from tradewind.sdk.options import duration
 from tradewind.sdk.pausing import TaskPaused, may_pause, rest
 from tradewind.sdk.triggers import BaseTrigger
 

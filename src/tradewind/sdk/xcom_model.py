@@ -10,9 +10,10 @@ from tradewind.model.records import UNMAPPED
 from tradewind.protocol.requests import FindRuns, GetXComs, SetXCom, XComRow
 from tradewind.protocol.runtime import ask
 from tradewind.sdk import plugins, values, xcom_backends, xcoms
-from tradewind.sdk.execution.task_instance import TaskInstance, TaskInstanceKey, rows_for
+from tradewind.sdk.arguments import as_list
+from tradewind.sdk.execution.task_instance import TaskInstance, TaskInstanceKey
 from tradewind.sdk.execution.unstored import run_named
-from tradewind.sdk.options import as_list
+from tradewind.sdk.execution.xcom_access import rows_for
 from tradewind.sdk.queryable import Queryable, stands_for
 from tradewind.sdk.xcom_backends import StoredXCom
 

@@ -14,14 +14,14 @@ from tradewind.sdk import values, xcom_backends
 from tradewind.sdk.exceptions import AirflowFailException
 
 if TYPE_CHECKING:
-    from tradewind.sdk.execution.task_instance import TaskInstance
+    from tradewind.sdk.execution.xcom_access import XComAccess
 
 RETURN_KEY = requests.RETURN_KEY
 _PAGE = 500
 _SINGLE_READS = 4
 
 
-def pack(key: str, value: Any, ti: "TaskInstance") -> bytes:
+def pack(key: str, value: Any, ti: "XComAccess") -> bytes:
     """The bytes to store under `key`, or a refusal that no retry would change."""
     if not isinstance(key, str) or not 0 < len(key) <= MAX_ID_LENGTH or storable(key) != key:
         raise AirflowFailException(

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from inspect import Parameter, Signature
 from typing import Any
 
-from tradewind.sdk.options import keywords_of
+from tradewind.sdk.arguments import keywords_of
 
 
 def taking_old_arguments(

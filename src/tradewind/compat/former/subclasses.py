@@ -7,7 +7,8 @@ from pkgutil import resolve_name
 from typing import Any
 
 from tradewind.compat.former.pods import Resources
-from tradewind.sdk.connections import BaseHook, Connection
+from tradewind.sdk.connections import Connection
+from tradewind.sdk.hooks import BaseHook
 from tradewind.sdk.masking import mask_secret
 
 

@@ -4,8 +4,8 @@ import base64
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
-from tradewind.sdk.connections import BaseHook
 from tradewind.sdk.exceptions import AirflowException
+from tradewind.sdk.hooks import BaseHook
 
 _TEST_TIMEOUT = 30
 
@@ -31,7 +31,7 @@ class PackageIndexHook(BaseHook):
         if "://" not in (url := connection.host or ""):
             raise AirflowException(
                 f"Connection {self.pi_conn_id!r} names no package index. "
-                "Set its host to a whole URL, such as https://pypi.org/simple."
+                "Set its host to a whole URL, such as https://packages.example.com/simple."
             )
         if not connection.login:
             return url

@@ -12,6 +12,7 @@ from typing import Any
 
 import msgspec
 
+from tradewind.model.text import some_of
 from tradewind.operators.deferrable import DeferrableSensor
 from tradewind.operators.s3.access import DEFAULT_CONNECTION, Access, access_for
 from tradewind.operators.s3.listing import Entry
@@ -93,8 +94,7 @@ class _S3Sensor(DeferrableSensor):
             return False
         names = [(t.bucket, key) for t, each in found.items() for key in self._names(t, each)]
         urls = [f"s3://{bucket}/{key}" for bucket, key in dict.fromkeys(names)]
-        more = f" and {len(urls) - _MOST_NAMED} more" if len(urls) > _MOST_NAMED else ""
-        self.log.info("Found %s%s.", ", ".join(urls[:_MOST_NAMED]) or "all of no keys", more)
+        self.log.info("Found %s.", some_of(urls, _MOST_NAMED) or "all of no keys")
         return PokeReturnValue(True, [key for _, key in dict.fromkeys(names)])
 
     def _targets(self) -> list[Target]:

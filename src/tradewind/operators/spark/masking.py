@@ -5,10 +5,9 @@ import shlex
 from collections.abc import Sequence
 from itertools import pairwise
 
-from tradewind.model.secrets import known
+from tradewind.model.secrets import MASK, known
 from tradewind.sdk.masking import mask_exactly
 
-_MASK = "***"
 _NAME = r"(?:secret|passw(?:or)?d|pwd|token|(?:access|account|api|private).?key)"
 _ASSIGNED = re.compile(rf"""(?i)({_NAME}[\w.-]*["']?[=:] ?)("[^"]*"|'[^']*'|\S+)""")
 _WHOLLY_ASSIGNED = re.compile(rf"(?is)([\w.-]*{_NAME}[\w.-]*=)(.+)")
@@ -20,7 +19,7 @@ _SHORTEST_TO_SHARE = 8  # with the other tasks' logs, as a triggerer's process m
 
 
 def masked(text: str) -> str:
-    return _IN_URL.sub(rf"\1{_MASK}", _ASSIGNED.sub(rf"\1{_MASK}", known.hide(text)))
+    return _IN_URL.sub(rf"\1{MASK}", _ASSIGNED.sub(rf"\1{MASK}", known.hide(text)))
 
 
 def learn_secrets(words: Sequence[str]) -> list[str]:
@@ -34,10 +33,10 @@ class CommandSecrets:
         shown, values = [command[0]], set()
         for before, word in pairwise(command):
             if _FLAG.fullmatch(before):
-                shown.append(_MASK)
+                shown.append(MASK)
                 values.add(word)
             elif whole := _WHOLLY_ASSIGNED.fullmatch(word):
-                shown.append(whole[1] + _MASK)
+                shown.append(whole[1] + MASK)
                 values.add(whole[2])
             else:
                 shown.append(masked(word))
@@ -49,5 +48,5 @@ class CommandSecrets:
 
     def hide(self, line: str) -> str:
         for value in self.values:
-            line = line.replace(value, _MASK)
+            line = line.replace(value, MASK)
         return line

@@ -11,6 +11,7 @@ from tradewind.model.states import CallbackKind, Outcome, TaskState
 from tradewind.protocol.handoff import NetworkTimeouts
 from tradewind.protocol.launch import Launch, Result
 from tradewind.sdk import listeners, loose_ends, network, policies, tracebacks
+from tradewind.sdk.arguments import as_list
 from tradewind.sdk.context import Context, set_current_context
 from tradewind.sdk.dag import DAG
 from tradewind.sdk.exceptions import AirflowException
@@ -19,7 +20,7 @@ from tradewind.sdk.execution.context import build_context, render_task
 from tradewind.sdk.execution.dag_run import DagRun
 from tradewind.sdk.execution.task_instance import TaskInstance
 from tradewind.sdk.node import AbstractOperator
-from tradewind.sdk.options import Callbacks, as_list
+from tradewind.sdk.options import Callbacks
 from tradewind.sdk.timezone import utcnow
 
 log = logging.getLogger("airflow.task")

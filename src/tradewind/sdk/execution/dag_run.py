@@ -14,8 +14,8 @@ from tradewind.model.states import RunState, RunType, TaskState
 from tradewind.protocol.requests import FindRuns, FindTasks, GetTriggeringEvents
 from tradewind.protocol.runtime import ask
 from tradewind.sdk import refusals
+from tradewind.sdk.arguments import as_list
 from tradewind.sdk.execution.task_instance import TaskInstance
-from tradewind.sdk.options import as_list
 from tradewind.sdk.queryable import Queryable, stands_for
 from tradewind.sdk.timezone import convert_to_utc, plain_utc
 from tradewind.timetables import run_id_for

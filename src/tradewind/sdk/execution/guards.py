@@ -5,7 +5,8 @@ import logging
 from tradewind.protocol.handoff import NetworkTimeouts
 from tradewind.protocol.notices import StallRules
 from tradewind.protocol.runtime import tell
-from tradewind.sdk.options import TaskOptions, duration
+from tradewind.sdk.arguments import duration
+from tradewind.sdk.options import TaskOptions
 
 log = logging.getLogger("airflow.task")
 

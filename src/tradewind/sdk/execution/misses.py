@@ -14,12 +14,12 @@ from tradewind.model.states import CallbackKind, TaskState
 from tradewind.protocol.handoff import NetworkTimeouts
 from tradewind.protocol.launch import Launch
 from tradewind.sdk import deadlines, network, tracebacks
+from tradewind.sdk.arguments import as_list
 from tradewind.sdk.context import Context
 from tradewind.sdk.dag import DAG
 from tradewind.sdk.execution.dag_run import DagRun
 from tradewind.sdk.execution.unstored import UnstoredRun
 from tradewind.sdk.notifier import BaseNotifier
-from tradewind.sdk.options import as_list
 from tradewind.sdk.timezone import convert_to_utc
 
 log = logging.getLogger("airflow.task")

@@ -22,6 +22,7 @@ from tradewind.protocol.notices import Rendered
 from tradewind.protocol.requests import CleaningUp, SetDeadline
 from tradewind.protocol.runtime import ask, tell
 from tradewind.sdk import loose_ends, network, tracebacks, values, xcom_backends, xcoms
+from tradewind.sdk.arguments import duration
 from tradewind.sdk.context import set_current_context
 from tradewind.sdk.dag import DAG
 from tradewind.sdk.exceptions import (
@@ -40,7 +41,6 @@ from tradewind.sdk.execution.dag_run import DagRun
 from tradewind.sdk.execution.links import Links
 from tradewind.sdk.execution.task_instance import TaskInstance
 from tradewind.sdk.operator import BaseOperator
-from tradewind.sdk.options import duration
 from tradewind.sdk.pausing import TaskPaused
 from tradewind.sdk.retry_policies import RetryAction, RetryDecision
 from tradewind.sdk.timezone import plain_utc

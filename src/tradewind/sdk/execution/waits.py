@@ -9,6 +9,7 @@ from tradewind.model.states import Outcome, TaskState
 from tradewind.protocol.handoff import Handoff, NetworkTimeouts
 from tradewind.protocol.launch import Result
 from tradewind.sdk import values
+from tradewind.sdk.arguments import duration
 from tradewind.sdk.context import Context
 from tradewind.sdk.exceptions import (
     AirflowFailException,
@@ -20,7 +21,6 @@ from tradewind.sdk.exceptions import (
     TaskDeferred,
 )
 from tradewind.sdk.operator import BaseOperator
-from tradewind.sdk.options import duration
 from tradewind.sdk.pausing import TaskPaused
 from tradewind.sdk.timezone import plain_utc, utcnow
 from tradewind.sdk.triggers import BaseTrigger, StartTriggerArgs

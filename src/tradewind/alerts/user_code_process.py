@@ -10,7 +10,7 @@ from markupsafe import Markup
 from msgspec.structs import replace
 
 from tradewind import loader
-from tradewind.alerts.customs import Mail, Render, Send
+from tradewind.alerts.user_code import Mail, Render, Send
 from tradewind.bundles.folders import await_folder
 from tradewind.config import settings
 from tradewind.loader import outside, places

@@ -41,7 +41,7 @@ def hand_to_backend(mail: Mail) -> None:
 
 
 def _run(order: Render | Send, what: str, limit: int) -> Mail:
-    command = [sys.executable, "-P", "-m", "tradewind.alerts.customs_process"]
+    command = [sys.executable, "-P", "-m", "tradewind.alerts.user_code_process"]
     # Not a pipe, which a process that the user's code has started could hold open.
     with tempfile.TemporaryFile() as report:
         try:
