@@ -9,11 +9,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from pkgutil import resolve_name
+from typing import Any
 
 from tradewind.loader.checks import check
 from tradewind.model.errors import TradewindError
 from tradewind.protocol import wire
 from tradewind.protocol.requests import GetPinnedRules
+from tradewind.protocol.runtime import use_runtime
 from tradewind.sdk.dag import DAG
 
 _ROUNDS = 16  # Python 3.11 begins to specialise a function at its eighth call
@@ -25,7 +27,8 @@ def warm_up(work_on: Callable[[DAG], object]) -> None:
         dict(os.environ),
         resolve_name("tradewind.operators.python:PythonOperator"),
     )
-    with suppress(TradewindError):  # a wrong setting, which each DAG file will report
+    # A wrong setting is for each DAG file to report.
+    with suppress(TradewindError), use_runtime(_Obliging()):
         for _ in range(_ROUNDS):
             wire.check(GetPinnedRules())
             with DAG("example", schedule=None, start_date=datetime.now(UTC)) as dag:
@@ -36,6 +39,13 @@ def warm_up(work_on: Callable[[DAG], object]) -> None:
     for name in os.environ.keys() - environment.keys():
         del os.environ[name]
     os.environ.update(environment)
+
+
+class _Obliging:
+    """Settings can have every task ask for something, such as a deadline."""
+
+    def ask(self, request: Any) -> Any:
+        return None
 
 
 def _idle(ti: object) -> None:
