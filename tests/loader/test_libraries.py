@@ -20,6 +20,7 @@ S3 = "airflow.providers.amazon"
         ("import a; prepare(); import b\nx = 1", ["a"]),
         ("try:\n import a\nexcept ImportError:\n pass\nimport b\nx = 1", ["b"]),
         ("import a\ntry:\n import b\nexcept ImportError:\n b = None\nimport c\nx = 1", ["a"]),
+        ("import a\ntry: prepare()\nexcept OSError: pass\nimport c\nx = 1", ["a"]),
         ("import a\nfrom . import b\nimport c\nx = 1", ["a"]),
         ("import a\nimport b", ["a", "b"]),
         ("from airflow import DAG\nfrom airflow.providers.standard.x import Y\nx = 1", []),
@@ -40,6 +41,8 @@ def test_it_goes_into_the_first_own_module_and_no_further(tmp_path):
 
     assert imported_first(b"import a\nfrom common import io\nimport d\n", [tmp_path]) == ["a", "b"]
     assert imported_first(b"import loop\nimport d\n", [tmp_path]) == []
+    tried = b"import a\ntry:\n import loop\nexcept ImportError:\n pass\nimport d\n"
+    assert imported_first(tried, [tmp_path]) == ["a"]
 
 
 def test_a_message_names_only_the_packages():

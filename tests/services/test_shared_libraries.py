@@ -80,3 +80,35 @@ def test_a_library_that_cannot_be_forked_is_not_shared_and_the_log_says_why(home
 
     seen = seen_by(home, "d4")
     assert seen["IMPORTER"] == seen["pid"]
+
+
+def descriptions(home):
+    with home.database.read() as connection:
+        found = (dags.get(connection, f"d{number}") for number in range(FILES))
+        return [dag.spec.description for dag in found if dag]
+
+
+def test_a_new_policy_reaches_the_files_that_share_libraries_and_so_does_its_mending(home):
+    install(home, LIBRARY.format(version=1))
+    home.configure("dag_processor", min_file_process_interval=1)
+    home.start()
+    wait_for(lambda: len(descriptions(home)) == FILES)
+
+    home.write("from rules import dag_policy", "airflow_local_settings.py", prelude="")
+    wait_for(lambda: len(home.sql("SELECT 1 FROM tw_file WHERE length(problems) > 2")) >= FILES)
+    home.write("def dag_policy(dag):\n    dag.description = 'mended'", "rules.py", prelude="")
+
+    wait_for(lambda: descriptions(home) == ["mended"] * FILES)
+
+
+def test_a_module_of_the_users_that_asks_a_program_is_asked_again_each_interval(home):
+    (answer := home.path / "answer").write_text("old")
+    asks = f"import subprocess\nIMPORTER = subprocess.getoutput('cat {answer}')"
+    install(home, asks)
+    home.configure("dag_processor", min_file_process_interval=1)
+    home.start()
+    wait_for(lambda: descriptions(home) == ["old"] * FILES)
+
+    answer.write_text("new")
+
+    wait_for(lambda: descriptions(home) == ["new"] * FILES)

@@ -11,6 +11,7 @@ import logging
 import signal
 import time
 from collections import defaultdict
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -142,18 +143,18 @@ class Bases:
 
     async def _load(self, key: Preload) -> _Base:
         timeout = max(settings.IMPORT_TIMEOUT.get(), 0) or None
-        child = self.plain().fork(next(self.names))
         try:
-            async with asyncio.timeout(timeout):
-                await child.send(key)
-                said = await child.receive(_PRELOADED) or Preloaded("their import has crashed")
-            if not said.refusal:
-                return _Base(child.into_forker(), said)
+            with closing(self.plain().fork(next(self.names))) as child:
+                async with asyncio.timeout(timeout):
+                    await child.send(key)
+                    said = await child.receive(_PRELOADED) or Preloaded("their import has crashed")
+                if not said.refusal:
+                    return _Base(child.into_forker(), said)
         except TimeoutError:
             child.signal(signal.SIGKILL)
             said = Preloaded(f"their import took over {timeout:g} s")
-        finally:
-            child.close()
+        except OSError as error:
+            said = Preloaded(f"no process could be started for them: {error.strerror}")
         packages = ", ".join(libraries.packages_of(key.names))
         log.info("Each DAG file imports %s for itself, as %s.", packages, said.refusal)
         return _Base(None, said)
@@ -171,7 +172,7 @@ class Bases:
     def _retire_stale(self) -> None:
         for key, slot in list(self._slots.items()):
             if (base := slot.base()) and (
-                time.time() >= slot.good_until
+                time.time() >= min(slot.good_until, base.preloaded.good_until)
                 or stamps.any_changed(base.preloaded.files)
                 or (base.forker and not base.forker.is_open)
             ):

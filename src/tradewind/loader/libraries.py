@@ -23,8 +23,8 @@ def imported_first(source: bytes, folders: Sequence[Path], depth: int = 0) -> li
     on into the first of the user's own modules, which are in `folders`, and stops there.
     """
     found: list[str] = []
-    for name in _names_in(_head_of(source)):
-        if own := _own_files(name.replace(":", ".").split("."), folders):
+    for name in _names_in(_head_of(source), folders):
+        if own := _own_files(name, folders):
             with suppress(OSError):
                 texts = filter(bytes.strip, map(Path.read_bytes, own))  # as `__init__.py` may be
                 if depth < _DEEPEST:
@@ -63,21 +63,33 @@ def _head_of(source: bytes) -> list[ast.stmt]:
         return []  # the import will say what is wrong, or it is an archive
 
 
-def _names_in(statements: list[ast.stmt]) -> Iterator[str]:
+def _names_in(statements: list[ast.stmt], folders: Sequence[Path]) -> Iterator[str]:
     for statement in statements:
         match statement:
             case ast.Import(names):
                 yield from (each.name for each in names)
             case ast.ImportFrom(module, names, level=0):
                 yield from (f"{module}:{each.name}" for each in names)
-            case ast.Expr(ast.Constant()) | ast.Try():  # whose imports may be meant to fail
+            case ast.Expr(ast.Constant()):
+                pass
+            case ast.Try() if _only_tries_libraries(
+                statement, folders
+            ):  # they may be meant to fail
                 pass
             case _:
                 return
 
 
-def _own_files(parts: list[str], folders: Sequence[Path]) -> list[Path]:
+def _only_tries_libraries(block: ast.Try, folders: Sequence[Path]) -> bool:
+    inner = [node for node in ast.walk(block) if isinstance(node, ast.stmt) and node is not block]
+    imports = [node for node in inner if not isinstance(node, ast.Pass)]
+    names = [list(_names_in([node], folders)) for node in imports]
+    return all(each and not any(_own_files(name, folders) for name in each) for each in names)
+
+
+def _own_files(name: str, folders: Sequence[Path]) -> list[Path]:
     """Those that its import would run, in order."""
+    parts = name.replace(":", ".").split(".")
     if parts[0] in _AT_HAND:
         return []
     for folder in folders:

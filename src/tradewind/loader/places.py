@@ -66,12 +66,13 @@ def plugin_files(warnings: list[str]) -> list[Path]:
 def has_local_settings() -> bool:
     _is_there(home() / "config")
     # Asking the import system would list the DAG folder anew for every file in it.
-    files = (
-        f"{folder}/{LOCAL_SETTINGS}{end}"
-        for folder in _folders()
-        for end in (".py", "/__init__.py")
-    )
-    return any(map(os.path.exists, files)) or are_local_settings_installed()
+    return any(map(os.path.exists, local_settings())) or are_local_settings_installed()
+
+
+def local_settings() -> list[str]:
+    """The files that could hold them."""
+    ends = ".py", "/__init__.py"
+    return [f"{folder}/{LOCAL_SETTINGS}{end}" for folder in _folders() for end in ends]
 
 
 @cache

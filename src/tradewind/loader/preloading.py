@@ -1,11 +1,14 @@
 """The inside of a base process that holds libraries. `bases` is the outside."""
 
+import math
 import os
 import socket
+import time
 from typing import Any, NoReturn, TypeVar
 
 import msgspec
 
+from tradewind.config import settings
 from tradewind.loader import extensions, places
 from tradewind.loader.preloads import Preload, Preloaded
 from tradewind.processes import fork_safety, kernel, nursery, stamps
@@ -13,7 +16,7 @@ from tradewind.processes.framing import Channel
 from tradewind.processes.inputs import Inputs, InputWatch
 from tradewind.processes.memory import own_memory
 from tradewind.protocol.runtime import RequestFailed, use_runtime
-from tradewind.sdk import scope
+from tradewind.sdk import scope, xcom_backends
 
 Order = TypeVar("Order")
 
@@ -48,8 +51,8 @@ def _preload(channel: Channel, order: Preload) -> Inputs:
     kernel.die_with_parent()
     places.enter(order.folder)
     baseline, runtime, file = fork_safety.Baseline(), _Deaf(), scope.FileScope("")
-    # A package that is installed or removed changes its folder.
-    installed = {folder: stamps.stamp(folder) for folder in stamps.INSTALLED}
+    # A package that is installed or removed changes its folder. Policies may appear among the DAGs.
+    unread = {path: stamps.stamp(path) for path in (*stamps.INSTALLED, *places.local_settings())}
     try:
         with use_runtime(runtime), InputWatch() as watch:
             extensions.load()  # first, as it is for a file that imports the libraries itself
@@ -67,6 +70,18 @@ def _preload(channel: Channel, order: Preload) -> Inputs:
     if refusal:
         channel.send(Preloaded(refusal))
         os._exit(0)
-    channel.send(Preloaded(None, watch.inputs.files | installed, own_memory()))
+    files = watch.inputs.files | unread
+    channel.send(Preloaded(None, files, own_memory(), _good_until(watch.inputs)))
     kernel.die_with_parent(False)
     return watch.inputs
+
+
+def _good_until(inputs: Inputs) -> float:
+    """What has failed, and code of the user's that may have asked a server, are tried again as
+    often as a DAG file would be.
+    """
+    found = extensions.load()
+    has_failed = found.broken_files or found.broken_policies or xcom_backends.is_broken()
+    may_have_asked = not inputs.is_complete and any(path.endswith(".py") for path in inputs.files)
+    interval = max(settings.REPARSE_INTERVAL.get(), 1)
+    return time.time() + interval if has_failed or may_have_asked else math.inf

@@ -1,5 +1,7 @@
 """What `bases` and `preloading` say to each other."""
 
+import math
+
 from msgspec import Struct
 
 from tradewind.processes.stamps import Stamp
@@ -14,3 +16,4 @@ class Preloaded(Struct, frozen=True):
     refusal: str | None = None  # why its forks would not behave as fresh imports do
     files: dict[str, Stamp] = {}
     memory: int = 0  # bytes
+    good_until: float = math.inf  # if they depend on more than `files`

@@ -66,6 +66,10 @@ def load() -> list[str]:
     return warnings
 
 
+def is_broken() -> bool:
+    return _fault is not None
+
+
 def current() -> Any:
     """The backend's class, or None."""
     if _fault:
