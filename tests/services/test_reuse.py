@@ -1,5 +1,8 @@
 """`task_isolation = reuse`: one process for many attempts, with every guard still in place."""
 
+import subprocess
+import sys
+
 import pytest
 from support.waiting import is_alive, wait_for
 
@@ -158,3 +161,32 @@ def test_a_wrong_value_is_refused_by_name():
     assert DAG("d", task_isolation=" Reuse").task_isolation == "reuse"
     with pytest.raises(ValueError, match="of DAG 'd' must be process or reuse, not 'thread'"):
         DAG("d", task_isolation="thread")
+
+
+def test_a_callback_that_renders_the_dags_own_task_ends_its_process(home):
+    home.write("""
+        def render(context):
+            context["ti"].render_templates()
+            note("rendered")
+
+        with DAG("d", task_isolation="reuse", on_success_callback=render):
+            task(lambda text: note(text), task_id="t")("{{ run_id }}")
+    """)
+    home.start()
+
+    home.trigger("d", "--run-id", "one")
+    home.await_note("rendered")
+    home.trigger("d", "--run-id", "two")
+    home.await_note("rendered", 2)
+
+    assert home.story() == ["one", "rendered", "two", "rendered"]
+
+
+def test_a_working_folder_that_is_gone_fails_no_task(tmp_path):
+    program = "import os; from tradewind.worker.reuse import Slate; os.rmdir(os.getcwd())\n"
+    program += "slate = Slate(); print(slate.wipe()); os.chdir('/'); print(slate.wipe())"
+    (folder := tmp_path / "gone").mkdir()
+
+    said = subprocess.check_output([sys.executable, "-c", program], cwd=folder, text=True)
+
+    assert said.split() == ["True", "False"]

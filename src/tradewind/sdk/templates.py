@@ -138,12 +138,15 @@ class Templater:
         jinja_env: Environment | None,
         seen_oids: set[int],
     ) -> None:
+        # A task renders a copy of itself. A callback's context may hold the DAG's own.
+        tasks = self._dag.task_dict if self._dag else {}
+        is_copy = parent is self and tasks.get(getattr(self, "task_id", "")) is not parent
         for name in template_fields:
             value = _field_of(parent, name)
             rendered = self.render_template(value, context, jinja_env, seen_oids)
             if rendered is not value:
                 setattr(parent, name, rendered)
-                if parent is not self:  # the DAG's own object, not a copy
+                if not is_copy:
                     leftovers.note(f"has rendered the {name} of a {type(parent).__name__} in place")
 
     def _render_nested_template_fields(

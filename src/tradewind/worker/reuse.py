@@ -18,8 +18,9 @@ class Slate:
     """What a process was like before its first attempt."""
 
     def __init__(self) -> None:
-        self._environment, self._folder = dict(os.environb), os.path.realpath(".")
+        self._environment, self._folder = dict(os.environb), _folder()
         self._streams, self._attempts = _streams(), 0
+        leftovers.noted.clear()  # what the import has done, every process begins with
 
     def wipe(self) -> bool:
         """Undo what an attempt has done to the process. False if it is to end instead."""
@@ -33,7 +34,7 @@ class Slate:
         signal.setitimer(signal.ITIMER_REAL, 0)
         with suppress(OSError):
             os.chdir(self._folder)
-        return self._attempts < MOST_ATTEMPTS
+        return self._attempts < MOST_ATTEMPTS and _folder() == self._folder
 
     def _leftover(self) -> str | None:
         if threading.active_count() > 1:
@@ -43,6 +44,14 @@ class Slate:
         if _streams() != self._streams:
             return "has redirected its output"
         return next(iter(leftovers.noted), None)
+
+
+def _folder() -> str:
+    """Empty if it has been removed, as a deployment may do to a running worker's."""
+    try:
+        return os.getcwd()  # noqa: PTH109
+    except OSError:
+        return ""
 
 
 def _streams() -> list[object]:

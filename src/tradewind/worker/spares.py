@@ -2,12 +2,14 @@
 
 import asyncio
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from tradewind.model.secrets import Secrets
 from tradewind.processes.forker import Child, Forker
 
-_REST = 2.0  # seconds, for which a used process is kept at least
+_REST = 2.0  # seconds, for which a used process is kept if there is room
+MOST_USED = 32  # a file may have a thousand DAGs, each of which would leave one
 
 
 class _Used(NamedTuple):
@@ -44,7 +46,8 @@ class Spares:
     def replenish(self) -> None:
         """Not after the first attempt, as many a template has only one."""
         if self._taken > 1 and not self._fresh and not self._is_retired:
-            self._fresh = self._fork()
+            with suppress(OSError):  # or the attempt that has just begun would seem not to have
+                self._fresh = self._fork()
 
     def put_back(self, dag_id: str, child: Child, secrets: Secrets) -> None:
         child.send_output_to(lambda _: None)
@@ -52,6 +55,8 @@ class Spares:
             child.close()
             return
         self._used.append(_Used(dag_id, child, secrets, self._loop.time()))
+        if len(self._used) > MOST_USED:
+            self._used.pop(0).child.close()
         self._thin_out_later()
 
     def retire(self) -> None:
