@@ -2,13 +2,18 @@
 
 import time
 from datetime import datetime, timedelta, timezone
+from functools import partial
+from types import SimpleNamespace
 
 import pytest
 import sqlalchemy as sa
+from cryptography.fernet import Fernet
 
+import tradewind
 from tradewind.core.changes import Changes
 from tradewind.model.records import RunRecord
-from tradewind.store import leading, runs, tables, variables
+from tradewind.protocol.runtime import use_runtime
+from tradewind.store import leading, requests, runs, tables, variables
 from tradewind.store.clock import clock
 from tradewind.store.variables import Variable
 
@@ -52,3 +57,18 @@ def test_the_clock_is_not_moved_by_the_servers_zone(database):
             time.time(),
         )
     assert before - 0.01 < read < after + 0.01
+
+
+def test_updating_a_variable_keeps_its_description_and_setting_it_does_not(database, monkeypatch):
+    monkeypatch.setenv("TRADEWIND__CORE__FERNET_KEY", Fernet.generate_key().decode())
+
+    def description():
+        with database.read() as connection:
+            return variables.find(connection, "limit").description
+
+    with use_runtime(SimpleNamespace(ask=partial(requests.answer, database))):
+        tradewind.Variable.set("limit", 1, description="Rows a day")
+        tradewind.Variable.update("limit", 2)
+        assert (tradewind.Variable.get("limit"), description()) == ("2", "Rows a day")
+        tradewind.Variable.set("limit", 3)
+        assert description() is None

@@ -10,6 +10,7 @@ import typer
 
 from tradewind.cli.common import Output
 from tradewind.cli.output import Format, printable, show_whole
+from tradewind.model.text import some_of
 
 if TYPE_CHECKING:
     from tradewind.operations.checking.report import File, Finding, Report
@@ -68,7 +69,9 @@ def _file(file: "File") -> Iterator[str]:
     by_rules = defaultdict(list)
     for dag in file.dags:
         by_rules[dag.rules].append(dag.dag_id)
-    dags = "; ".join(f"{_some(ids)} (rule set {rules})" for rules, ids in by_rules.items())
+    dags = "; ".join(
+        f"{some_of(ids, _MOST_NAMED)} (rule set {rules})" for rules, ids in by_rules.items()
+    )
     dags = dags or ("" if file.errors else "no DAGs")
     yield f"  {file.path}: {dags}" if dags else f"  {file.path}"
     for error in file.errors:
@@ -83,7 +86,7 @@ def _warnings(report: "Report") -> Iterator[str]:
     if places:
         yield "Warnings:"
     for message, where in places.items():
-        yield f"  {message}\n    {_some(list(where))}"
+        yield f"  {message}\n    {some_of(list(where), _MOST_NAMED)}"
 
 
 def _settings(report: "Report") -> Iterator[str]:
@@ -114,8 +117,3 @@ def _summary(report: "Report") -> Iterator[str]:
 def _place(finding: "Finding") -> str:
     line = f":{finding.line}" if finding.line else ""
     return f"{finding.file}{line}" + (f" ({finding.dag_id})" if finding.dag_id else "")
-
-
-def _some(names: list[str]) -> str:
-    others = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {others:,} more" if others > 0 else "")

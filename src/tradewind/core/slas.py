@@ -19,6 +19,7 @@ from tradewind.model.records import RunRecord
 from tradewind.model.slas import NO_RUN, SlaRecord
 from tradewind.model.spec import DagSpec
 from tradewind.model.states import CallbackKind
+from tradewind.model.text import some_of
 
 CANNOT_JUDGE = "an SLA cannot be judged, after this error:"
 
@@ -168,9 +169,7 @@ def _risk(look: _Look, at_risk: list[Deadline], foreseen: Forecast, history: His
 
 
 def _names(which: Sequence[Deadline]) -> str:
-    names = [each.task_id or f"the run ({each.subject})" for each in which[:_MOST_NAMED]]
-    others = len(which) - len(names)
-    text = ", ".join(names) + (f" and {others} more" if others else "")
+    text = some_of([each.task_id or f"the run ({each.subject})" for each in which], _MOST_NAMED)
     if not which[0].task_id:
         return "T" + text[1:]
     return f"Task {text}" if len(which) == 1 else f"Tasks {text}"

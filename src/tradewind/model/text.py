@@ -19,4 +19,4 @@ def storable(text: str, limit: int | None = None) -> str:
 def some_of(names: Sequence[str], most: int) -> str:
     """Such as `a, b and 7 more`."""
     others = len(names) - most
-    return ", ".join(names[:most]) + (f" and {others} more" if others > 0 else "")
+    return ", ".join(names[:most]) + (f" and {others:,} more" if others > 0 else "")

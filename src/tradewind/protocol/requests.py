@@ -97,6 +97,7 @@ class SetVariable(Request[None], frozen=True, kw_only=True):
     key: str
     value: bytes | None
     description: str | None = None
+    keeps_description: bool = False
 
 
 class GetConnection(Request[bytes | None], frozen=True, kw_only=True):

@@ -77,20 +77,17 @@ class Variable(metaclass=Queryable):
         serialize_json: bool = False,
         session: object = None,
     ) -> None:
-        if secret_sources.from_environment("VAR", key) is not None:
-            log.warning("Variable %r is in the environment, which hides the stored value.", key)
-        text = json.dumps(value, indent=2) if serialize_json else str(value)
-        mask_secret(text, key)
-        data = text.encode("utf-8", "surrogatepass")
+        data = _to_store(key, value, serialize_json)
         ask(SetVariable(key=key, value=data, description=description))
 
     @classmethod
     def update(
         cls, key: str, value: Any, serialize_json: bool = False, session: object = None
     ) -> None:
-        """Like `set`, for a Variable that must already exist."""
+        """Like `set`, for a Variable that must already exist. Its description stays."""
         cls.get(key)
-        cls.set(key, value, serialize_json=serialize_json)
+        data = _to_store(key, value, serialize_json)
+        ask(SetVariable(key=key, value=data, keeps_description=True))
 
     @classmethod
     def setdefault(
@@ -104,6 +101,14 @@ class Variable(metaclass=Queryable):
     @classmethod
     def delete(cls, key: str, session: object = None) -> None:
         ask(SetVariable(key=key, value=None))
+
+
+def _to_store(key: str, value: Any, as_json: bool) -> bytes:
+    if secret_sources.from_environment("VAR", key) is not None:
+        log.warning("Variable %r is in the environment, which hides the stored value.", key)
+    text = json.dumps(value, indent=2) if as_json else str(value)
+    mask_secret(text, key)
+    return text.encode("utf-8", "surrogatepass")
 
 
 def _text_of(key: str) -> str | None:

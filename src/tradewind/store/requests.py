@@ -96,7 +96,8 @@ def _answer(connection: Connection, request: Request[Any]) -> object:
             pass  # with no supervisor, the process that asks writes its own log
         case requests.SetVariable(value=bytes(value)):
             check_key("Variable", request.key)
-            new = variables.Variable(request.key, value, request.description)
+            old = variables.find(connection, request.key) if request.keeps_description else None
+            new = variables.Variable(request.key, value, (old or request).description)
             vault.put_variables(connection, [new])
         case requests.SetVariable():
             variables.delete(connection, request.key)
