@@ -11,6 +11,8 @@ from tradewind.model.routing import ExecutorKind, Route
 from tradewind.model.states import AttemptState
 from tradewind.store import attempts, handovers
 from tradewind.store.clock import clock
+from tradewind.store.removal import delete_by_key
+from tradewind.store.statements import Statement
 from tradewind.store.tables import attempt, canary, errand
 
 _NEXT_STAGE: dict[str | None, Stage] = {
@@ -18,6 +20,19 @@ _NEXT_STAGE: dict[str | None, Stage] = {
     AttemptState.RUNNING: Stage.RUN,
     AttemptState.ENDED: Stage.REPORTED,
 }
+_UPDATE = canary.update().where(
+    canary.c.executor == sa.bindparam("its_executor"), canary.c.queue == sa.bindparam("its_queue")
+)
+_OFFER = Statement(
+    lambda dialect: _UPDATE.values(attempt=sa.bindparam("its_attempt"), offered=clock(dialect))
+)
+_PASS = Statement(
+    lambda dialect: _UPDATE.values(
+        passed=clock(dialect),
+        took=clock(dialect) - canary.c.offered,
+        **dict.fromkeys(["attempt", "stopped_at", "error"], sa.null()),
+    )
+)
 
 
 class Sighting(NamedTuple):
@@ -56,25 +71,24 @@ def probe_writing(connection: Connection) -> None:
 
 def offer(connection: Connection, route: Route, record: AttemptRecord) -> None:
     attempts.offer(connection, MAIN_SHARD, [record])
-    row = {"attempt": record.id, "offered": clock(connection.dialect.name)}
-    if not connection.execute(canary.update().filter_by(**route._asdict()).values(row)).rowcount:
+    if _OFFER.counts(connection, [_key(route) | {"its_attempt": record.id}]) == [0]:
+        row = {"attempt": record.id, "offered": clock(connection.dialect.name)}
         connection.execute(canary.insert().values(**route._asdict(), **row))
 
 
 def note_passed(connection: Connection, route: Route) -> None:
-    now = clock(connection.dialect.name)
-    _note(connection, route, passed=now, took=now - canary.c.offered, stopped_at=None, error=None)
+    _PASS.send(connection, _key(route))
 
 
 def note_stopped(connection: Connection, route: Route, at: Stage, error: str | None) -> None:
-    _note(connection, route, stopped_at=at, error=error)
+    connection.execute(_UPDATE.values(attempt=None, stopped_at=at, error=error), _key(route))
 
 
 def discard(connection: Connection, attempt_id: int) -> None:
     # The errand goes first, as it does in a claim, so that the two cannot deadlock.
-    connection.execute(errand.delete().filter_by(attempt=attempt_id))
+    delete_by_key(connection, errand, [attempt_id])
     handovers.delete(connection, [attempt_id])
-    connection.execute(attempt.delete().filter_by(id=attempt_id))
+    delete_by_key(connection, attempt, [attempt_id])
 
 
 def forget(connection: Connection, route: Route) -> None:
@@ -84,5 +98,5 @@ def forget(connection: Connection, route: Route) -> None:
     connection.execute(canary.delete().filter_by(**route._asdict()))
 
 
-def _note(connection: Connection, route: Route, **values: object) -> None:
-    connection.execute(canary.update().filter_by(**route._asdict()).values(attempt=None, **values))
+def _key(route: Route) -> dict[str, object]:
+    return {"its_executor": route.executor, "its_queue": route.queue}

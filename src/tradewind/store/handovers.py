@@ -21,6 +21,7 @@ from tradewind.model.states import AttemptKind
 from tradewind.protocol import passes
 from tradewind.store.clock import clock
 from tradewind.store.removal import delete_by_key
+from tradewind.store.statements import Statement
 from tradewind.store.tables import handover
 
 # Otherwise InnoDB scans so small a table, and waits at each row that is still being offered.
@@ -59,21 +60,26 @@ def add(connection: Connection, records: Sequence[AttemptRecord]) -> None:
 
 def every(connection: Connection, executor: ExecutorKind | None = None) -> list[Handover]:
     """In the order in which they were offered."""
-    query = _select(connection)
-    return _read(connection, query.filter_by(executor=executor) if executor else query)
+    if executor:
+        return _read(connection, _select(connection.dialect.name).filter_by(executor=executor))
+    return _of_rows(_EVERY.rows(connection))
 
 
 def unclaimed(connection: Connection, executor: ExecutorKind) -> list[Handover]:
-    query = _select(connection).filter_by(executor=executor)
+    query = _select(connection.dialect.name).filter_by(executor=executor)
     return _read(connection, query.where(handover.c.ticket.is_not(None)))
 
 
 def get(connection: Connection, attempt: int) -> Handover | None:
-    return next(iter(_read(connection, _select(connection).filter_by(attempt=attempt))), None)
+    return next(
+        iter(_read(connection, _select(connection.dialect.name).filter_by(attempt=attempt))), None
+    )
 
 
 def lock(connection: Connection, attempts: Collection[int]) -> dict[int, Handover]:
-    query = _select(connection).where(handover.c.attempt.in_(attempts)).with_for_update()
+    query = (
+        _select(connection.dialect.name).where(handover.c.attempt.in_(attempts)).with_for_update()
+    )
     found = _read(connection, query.with_hint(handover, _BY_KEY, "mysql")) if attempts else []
     return {each.attempt: each for each in found}
 
@@ -104,16 +110,20 @@ def delete(connection: Connection, attempts: Sequence[int]) -> None:
     delete_by_key(connection, handover, attempts)
 
 
-def _select(connection: Connection) -> sa.Select[*tuple[Any, ...]]:
-    silent_for = clock(connection.dialect.name) - handover.c.heard
+def _select(dialect: str) -> sa.Select[*tuple[Any, ...]]:
+    silent_for = clock(dialect) - handover.c.heard
     return sa.select(*handover.c[Handover._fields[:-1]], silent_for).order_by(handover.c.attempt)
 
 
+_EVERY = Statement(_select)  # which even an idle leader asks for
+
+
 def _read(connection: Connection, query: sa.Select[*tuple[Any, ...]]) -> list[Handover]:
-    return [
-        Handover(row[0], AttemptKind(row.kind), ExecutorKind(row.executor), *row[3:])
-        for row in connection.execute(query)
-    ]
+    return _of_rows(connection.execute(query).all())
+
+
+def _of_rows(rows: Sequence[Sequence[Any]]) -> list[Handover]:
+    return [Handover(row[0], AttemptKind(row[1]), ExecutorKind(row[2]), *row[3:]) for row in rows]
 
 
 def _digest(token: str) -> str:

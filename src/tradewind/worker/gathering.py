@@ -14,7 +14,7 @@ from tradewind.model.records import AttemptRecord
 from tradewind.model.states import AttemptKind
 
 LONGEST_WAIT = 0.04
-SHORT = 0.5  # for how long after its claim a task may be taken for a short one
+SHORT = 1.0  # for how long after its claim a task may be taken for a short one
 _RUNNING_FOR_EACH_RESULT = 3
 
 

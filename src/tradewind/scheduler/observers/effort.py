@@ -1,7 +1,8 @@
 """The running sums that `tradewind profile` reads from a scheduler's heartbeat."""
 
 import time
-from copy import deepcopy
+
+from msgspec.structs import replace
 
 from tradewind.model.effort import Effort, Phase
 from tradewind.scheduler.observers.observation import Observation, seconds
@@ -27,4 +28,4 @@ class Timesheet:
                 effort.add(Phase.RUNNING, seconds(passage.started_at, closed.at))
         if seen.census:
             effort.at, effort.cpu_seconds = time.monotonic(), time.process_time()
-            self.latest = deepcopy(effort)
+            self.latest = replace(effort, steps=effort.steps.copy(), phases=effort.phases.copy())
