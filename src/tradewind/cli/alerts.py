@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from tradewind.cli.common import Group, Output, database
-from tradewind.cli.output import Format, say, show
+from tradewind.cli.output import Format, printable, say, show
 from tradewind.model.alert_states import AlertKind, Channel, DeliveryState
 
 app = Group("See the mails and webhook calls that were sent, and how each went.")
@@ -70,7 +70,7 @@ def show_alert(
     }
     outcome = "\n".join(f"{name}: {value}" for name, value in facts.items() if value)
     text = f"{alerts.title_of(found)}\n{outcome}\n\n{alerts.text_of(found)}"
-    print("".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text))
+    print(printable(text, kept="\n\t"))
 
 
 @app.command()

@@ -50,7 +50,7 @@ def check(
     # As CI cancels a job. The temporary folder may hold a copy of airflow.cfg, and must go.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     report = checking.run(path, address, against)
-    if output in (Format.JSON, Format.YAML):
+    if output.is_structured:
         show_whole(report, output)
     else:
         sections = (*_files(report), _warnings(report), _settings(report), _summary(report))

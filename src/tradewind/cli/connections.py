@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from tradewind.cli import output as printing
 from tradewind.cli.common import Group, Output, database
-from tradewind.cli.output import Format
-from tradewind.cli.variables import FileFormat, format_for, write_export
+from tradewind.cli.exports import FileFormat, format_for, write_export
+from tradewind.cli.output import Format, say, show
 from tradewind.model.errors import TradewindError
 
 if TYPE_CHECKING:
@@ -34,9 +33,9 @@ def list_connections(
 
     found = [each for each in connections.listed(database()) if conn_id in (None, each.conn_id)]
     if show_values or hide_sensitive:
-        printing.show([_row(each, hide_sensitive) for each in found], output)
+        show([_row(each, hide_sensitive) for each in found], output)
     else:
-        printing.show([{"conn_id": c.conn_id, "conn_type": c.conn_type} for c in found], output)
+        show([{"conn_id": c.conn_id, "conn_type": c.conn_type} for c in found], output)
 
 
 @app.command()
@@ -44,7 +43,7 @@ def get(conn_id: str, hide_sensitive: HideSensitive = False, output: Output = Fo
     """Print a Connection as a task would get it, with its password."""
     from tradewind.operations import connections
 
-    printing.show([_row(connections.get(database(), conn_id), hide_sensitive)], output)
+    show([_row(connections.get(database(), conn_id), hide_sensitive)], output)
 
 
 @app.command()
@@ -83,7 +82,7 @@ def add(
         new.set_extra(new.extra_dejson | inputs.json_object(conn_extra, "--conn-extra"))
     new.description = conn_description or new.description
     connections.add(database(), new)
-    printing.say(f"Connection {conn_id} is added.")
+    say(f"Connection {conn_id} is added.")
 
 
 @app.command("create-default-connections")
@@ -92,7 +91,7 @@ def create_defaults() -> None:
     from tradewind.operations import connections
 
     added = connections.create_defaults(database())
-    printing.say(f"Added {', '.join(added)}." if added else "The default Connections exist.")
+    say(f"Added {', '.join(added)}." if added else "The default Connections exist.")
 
 
 @app.command()
@@ -101,7 +100,7 @@ def delete(conn_id: str) -> None:
     from tradewind.operations import connections
 
     connections.delete(database(), conn_id)
-    printing.say(f"Connection {conn_id} is deleted.")
+    say(f"Connection {conn_id} is deleted.")
 
 
 @app.command("import")
@@ -113,9 +112,9 @@ def import_connections(
     from tradewind.operations import connections
 
     count, skipped = connections.import_file(database(), file, overwrite=overwrite)
-    printing.say(f"Imported {count} Connections.")
+    say(f"Imported {count} Connections.")
     if skipped:
-        printing.say(f"These exist, and need --overwrite to be changed: {', '.join(skipped)}")
+        say(f"These exist, and need --overwrite to be changed: {', '.join(skipped)}")
 
 
 @app.command()
@@ -144,7 +143,7 @@ def test(conn_id: str) -> None:
     from tradewind.operations import connections
 
     connections.test(conn_id)
-    printing.say(f"Connection {conn_id} works.")
+    say(f"Connection {conn_id} works.")
 
 
 def _row(found: "Connection", hides: bool) -> dict[str, object]:

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import sys
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated
 
@@ -21,7 +20,6 @@ from tradewind.cli.common import (
     moment,
 )
 from tradewind.cli.output import Format, Row, say, show
-from tradewind.cli.spellings import SPELLINGS, translate
 from tradewind.model.errors import TradewindError, did_you_mean
 from tradewind.model.states import RunState
 
@@ -32,14 +30,6 @@ if TYPE_CHECKING:
 
 app = Group("List, trigger, pause, backfill and test DAGs.")
 log = logging.getLogger(__name__)
-
-# The commands that `dag.cli()` offers, by where they look for the DAG.
-_IN_THE_FILE = "dags test", "tasks list", "tasks render", "tasks test"
-_IN_THE_DATABASE = (
-    "dags list-callbacks", "dags list-runs", "dags pause", "dags state", "dags trigger",
-    "dags unpause", "tasks logs", "tasks state", "tasks states-for-dag-run",
-    "dags backfill", "tasks clear", "tasks run", "tasks failed-deps",
-)  # fmt: skip
 
 
 @app.command("list")
@@ -157,7 +147,7 @@ def trigger(
         whole_seconds=not keep_microseconds,
     )
     row = _run_row(run, output)
-    if output in (Format.JSON, Format.YAML):
+    if output.is_structured:
         row = {**row, "dag_run_id": run.run_id, "conf": json.loads(run.conf)}
     show([row], output)
 
@@ -208,23 +198,6 @@ def test(
         raise typer.Exit(1)
 
 
-def main_for(dag_id: str, path: str) -> None:
-    """`dag.cli()`: the command in `sys.argv`, about the DAG that this file defines."""
-    from tradewind.cli import root
-
-    words = sys.argv[1:]
-    if words and words[0] in SPELLINGS:
-        words = translate([words[0], dag_id, *words[1:]])
-        words.remove(dag_id)
-    command = " ".join(words[:2])
-    if command not in _IN_THE_FILE + _IN_THE_DATABASE:
-        choices = "\n  ".join(sorted(_IN_THE_FILE + _IN_THE_DATABASE))
-        say(f"Give one of these `tradewind` commands, leaving out the DAG's id:\n  {choices}")
-        sys.exit(0 if {"-h", "--help"} & set(words) else 2)
-    place = ["--subdir", path] if command in _IN_THE_FILE else []
-    root.run([*words[:2], dag_id, *place, *words[2:]])
-
-
 def _warn_of_dags(listed: list["StoredDag"]) -> None:
     from tradewind.operations import configuration
 
@@ -269,7 +242,7 @@ def _run_row(run: "RunRecord", output: Format) -> Row:
         "end_date": run.end_date or "",
         "error": run.error,
     }
-    if output in (Format.TABLE, Format.PLAIN):
+    if not output.is_structured:
         return row
     return row | {
         "execution_date": run.logical_date or "",

@@ -1,4 +1,4 @@
-"""`tradewind health`, `tradewind incidents ...` and `tradewind jobs check`."""
+"""`tradewind health` and `tradewind jobs check`."""
 
 import socket
 from typing import Annotated
@@ -8,7 +8,6 @@ import typer
 from tradewind.cli.common import Group, Output, database
 from tradewind.cli.output import Format, show, show_whole
 
-incidents = Group("See when a service died or hung, and where.")
 jobs = Group("Check for services, as Airflow's probes do.")
 
 _COLUMNS = "name", "status", "role", "host", "pid", "restarts"
@@ -19,7 +18,7 @@ def health(output: Output = Format.TABLE) -> None:
     from tradewind.operations.health import assess
 
     found = assess()
-    if output in (Format.JSON, Format.YAML):
+    if output.is_structured:
         show_whole(found, output)
     else:
         lines = {
@@ -33,27 +32,6 @@ def health(output: Output = Format.TABLE) -> None:
             named = (each | {"name": each.get("node", each["name"])} for each in found.services)
             show([{name: each.get(name) for name in _COLUMNS} for each in named], output)
     raise typer.Exit(0 if found.is_well else 1)
-
-
-@incidents.command("list")
-def list_incidents(output: Output = Format.TABLE) -> None:
-    """List the incidents, newest first."""
-    from tradewind.operations import incidents
-
-    columns = "id", "at", "service", "host", "pid", "summary"
-    show([{name: getattr(each, name) for name in columns} for each in incidents.listed()], output)
-
-
-@incidents.command("show")
-def show_incident(
-    incident_id: Annotated[str | None, typer.Argument(help="By default, the latest.")] = None,
-) -> None:
-    """Print an incident, with the stack of each of the service's threads."""
-    from tradewind.operations import incidents
-
-    found = incidents.get(incident_id)
-    print(f"{found.at:%Y-%m-%d %H:%M:%S} UTC, on {found.host}, pid {found.pid}\n{found.summary}\n")
-    print(found.stacks.rstrip() or "It left no stack.")
 
 
 @jobs.command()

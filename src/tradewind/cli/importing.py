@@ -51,7 +51,7 @@ def take_over(
     )
     with _progress() as show_progress:
         report = importing.run(request, show_progress)
-    if output in (Format.JSON, Format.YAML):
+    if output.is_structured:
         show_whole(report, output)
     else:
         print(printable("\n".join(_in_words(report))))

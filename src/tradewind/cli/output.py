@@ -4,10 +4,9 @@ import io
 import json
 import logging
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from enum import StrEnum
-from pathlib import Path
 
 Row = Mapping[str, object]
 
@@ -19,6 +18,10 @@ class Format(StrEnum):
     JSON = "json"
     YAML = "yaml"
     PLAIN = "plain"
+
+    @property
+    def is_structured(self) -> bool:
+        return self in (Format.JSON, Format.YAML)
 
 
 class _Formatter(logging.Formatter):
@@ -63,18 +66,16 @@ def show_whole(data: object, format: Format) -> None:
         print(msgspec.yaml.encode(data).decode(), end="")
 
 
+def pass_on(pieces: Iterable[bytes]) -> None:
+    """Print a log as it comes."""
+    for piece in pieces:
+        sys.stdout.buffer.write(piece)
+        sys.stdout.buffer.flush()
+
+
 def printable(text: str, kept: str = "\n") -> str:
     """Nobody's text may move the cursor."""
     return "".join(c if c.isprintable() or c in kept else ascii(c)[1:-1] for c in text)
-
-
-def export(content: Mapping[str, object], path: Path, what: str) -> None:
-    text = json.dumps(content, indent=4, sort_keys=False)
-    if str(path) == "-":
-        print(text)
-    else:
-        path.write_text(f"{text}\n")
-        say(f"Exported {len(content)} {what} to {path}.")
 
 
 def _as_airflow_gives(value: object) -> object:

@@ -1,13 +1,13 @@
 """`tradewind pools ...`"""
 
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tradewind.cli import output as printing
 from tradewind.cli.common import Group, Output, database
-from tradewind.cli.output import Format
+from tradewind.cli.output import Format, say, show
 
 if TYPE_CHECKING:
     from tradewind.model.records import Pool
@@ -64,7 +64,7 @@ def import_pools(file: Path) -> None:
     """Set the pools of a JSON file."""
     from tradewind.operations import pools
 
-    printing.say(f"Imported {pools.import_file(database(), file)} pools.")
+    say(f"Imported {pools.import_file(database(), file)} pools.")
 
 
 @app.command()
@@ -72,10 +72,15 @@ def export(file: Annotated[Path, typer.Argument(help="- for stdout.")]) -> None:
     """Write the pools to a JSON file."""
     from tradewind.operations import pools
 
-    printing.export(pools.export(database()), file, "pools")
+    text = json.dumps(content := pools.export(database()), indent=4)
+    if str(file) == "-":
+        print(text)
+    else:
+        file.write_text(f"{text}\n")
+        say(f"Exported {len(content)} pools to {file}.")
 
 
 def _show(pools: list["Pool"], output: Format) -> None:
     columns = "slots", "description", "include_deferred"
     rows = [{"pool": pool.name} | {name: getattr(pool, name) for name in columns} for pool in pools]
-    printing.show(rows, output)
+    show(rows, output)

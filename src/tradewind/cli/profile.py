@@ -21,7 +21,7 @@ def profile(
     opened = database()
     say(f"Sampling for about {seconds} s.")
     found = sample(opened, seconds)
-    if output in (Format.JSON, Format.YAML):
+    if output.is_structured:
         show_whole(found, output)
     else:
         _print(found, output)

@@ -4,9 +4,8 @@ from typing import Annotated
 
 import typer
 
-from tradewind.cli import output as printing
 from tradewind.cli.common import Group, Output
-from tradewind.cli.output import Format
+from tradewind.cli.output import Format, say, show
 
 app = Group("Install and list Airflow's provider packages.")
 
@@ -24,7 +23,7 @@ def list_providers(output: Output = Format.TABLE) -> None:
         }
         for each in providers.listed()
     ]
-    printing.show(rows, output)
+    show(rows, output)
 
 
 @app.command()
@@ -40,4 +39,4 @@ def install(
 
     requirements = [providers.requirement_for(name, is_exact=is_exact) for name in names]
     providers.install(requirements, upgrade=upgrade)
-    printing.say(f"Installed {', '.join(requirements)}. Restart Tradewind if it is running.")
+    say(f"Installed {', '.join(requirements)}. Restart Tradewind if it is running.")

@@ -1,6 +1,5 @@
 """`tradewind tasks clear`, `mark` and `run`, and `dags mark` and `delete`."""
 
-import sys
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
@@ -24,7 +23,7 @@ from tradewind.cli.common import (
     database,
     moment,
 )
-from tradewind.cli.output import Format, say, show
+from tradewind.cli.output import Format, pass_on, say, show
 from tradewind.model.errors import TradewindError
 from tradewind.model.states import RunState, TaskState
 
@@ -151,13 +150,13 @@ def run_task(
     run: RunName,
     map_index: MapIndex = -1,
     force: Annotated[bool, typer.Option("--force", "-f", help="Though it has succeeded.")] = False,
-    past_upstreams: Annotated[
+    waive_upstreams: Annotated[
         bool, typer.Option("--ignore-dependencies", "-i", help="Whatever its upstreams' states.")
     ] = False,
-    past_past: Annotated[
+    waive_past: Annotated[
         bool, typer.Option("--ignore-depends-on-past", "-I", help="Whatever the run before did.")
     ] = False,
-    past_all: Annotated[
+    waive_all: Annotated[
         bool, typer.Option("--ignore-all-dependencies", "-A", help="All three of those.")
     ] = False,
     mark_success: Annotated[
@@ -179,14 +178,12 @@ def run_task(
         return
     task = runs.find_task(db, found, task_id, map_index)
     waived = single_runs.Waived(
-        force or past_all, past_upstreams or past_all, past_past or past_all
+        force or waive_all, waive_upstreams or waive_all, waive_past or waive_all
     )
     single_runs.check(db, found, task, waived)
     _offer(db, repairs.plan_force(db, found, task), dry_run, True, Format.TABLE)
     if not dry_run and not no_wait:
-        for piece in single_runs.follow(db, found, task):
-            sys.stdout.buffer.write(piece)
-            sys.stdout.buffer.flush()
+        pass_on(single_runs.follow(db, found, task))
         ended = runs.find_task(db, found, task_id, map_index)
         if ended.state not in (TaskState.SUCCESS, TaskState.SKIPPED):
             raise TradewindError(f"{task_id} is {ended.state}. {ended.error or ''}")

@@ -13,6 +13,7 @@ from typer.models import CommandInfo
 from tradewind.cli import (
     alerts,
     assets,
+    audit,
     backfills,
     celery,
     check,
@@ -22,6 +23,7 @@ from tradewind.cli import (
     db,
     health,
     importing,
+    incidents,
     output,
     pausing,
     pod,
@@ -35,6 +37,7 @@ from tradewind.cli import (
     slas,
     spellings,
     tasks,
+    tokens,
     users,
     variables,
     why,
@@ -57,12 +60,12 @@ for name, group in {
     "connections": connections.app,
     "providers": providers.app,
     "users": users.app,
-    "tokens": users.tokens,
+    "tokens": tokens.app,
     "config": config.app,
     "alerts": alerts.app,
     "slas": slas.app,
-    "audit": why.audit,
-    "incidents": health.incidents,
+    "audit": audit.app,
+    "incidents": incidents.app,
     "jobs": health.jobs,
     "celery": celery.app,
     "db": db.app,
@@ -76,7 +79,7 @@ app.command()(why.why)
 app.command(hidden=True)(pod.run_pod)
 tasks.app.command()(why.failed_deps)
 tasks.app.registered_commands += repairs.of_tasks.registered_commands
-for part in (schedules.app, pausing.of_dags, backfills.of_dags, repairs.of_dags):
+for part in (schedules.of_dags, pausing.of_dags, backfills.of_dags, repairs.of_dags):
     dags.app.registered_commands += part.registered_commands
 
 

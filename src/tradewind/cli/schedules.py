@@ -11,7 +11,7 @@ from tradewind.cli import output as printing
 from tradewind.cli.common import DagId, Group, Output, Place, database
 from tradewind.cli.output import Format
 
-app = Group("")
+of_dags = Group("")
 log = logging.getLogger(__name__)
 
 _Field = Literal[
@@ -29,7 +29,7 @@ def _date(*names: str, help: str) -> Any:
     return typer.Option(*names, metavar="DATE", help=help)
 
 
-@app.command()
+@of_dags.command()
 def preview(
     dag_id: Annotated[str | None, typer.Argument(help="Not needed with --schedule.")] = None,
     count: Annotated[int, typer.Option("--num-runs", "-n", help="How many to list.")] = 5,
@@ -77,7 +77,7 @@ def preview(
     show_preview(found, dag_id, output)
 
 
-@app.command()
+@of_dags.command()
 def next_execution(
     dag_id: DagId,
     count: Annotated[int, typer.Option("--num-executions", "-n", help="How many to print.")] = 1,
@@ -113,7 +113,7 @@ def next_execution(
             print(None)
 
 
-@app.command()
+@of_dags.command()
 def show(
     dag_id: DagId,
     save: Annotated[

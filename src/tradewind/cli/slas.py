@@ -62,7 +62,7 @@ def forecast(
         found = [forecasts.of_run(database(), dag_id, run)]
     else:
         found = forecasts.under_way(database(), dag_id)
-    if output in (Format.JSON, Format.YAML):
+    if output.is_structured:
         show(msgspec.to_builtins(found), output)
         return
     show(list(map(_summary, found)) if run is None else _details(found[0]), output)

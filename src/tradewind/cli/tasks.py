@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tradewind.cli.common import DagId, Group, MapIndex, Output, Place, RunName, TaskId, database
-from tradewind.cli.output import Format, say, show
+from tradewind.cli.output import Format, pass_on, say, show
 
 if TYPE_CHECKING:
     from tradewind.app.single_task import SingleTask
@@ -54,7 +54,7 @@ def states_for_dag_run(dag_id: DagId, run: RunName, output: Output = Format.TABL
     from tradewind.operations import runs
 
     found = runs.find(db := database(), dag_id, run)
-    dates = ["logical_date"] + ["execution_date"] * (output in (Format.JSON, Format.YAML))
+    dates = ["logical_date"] + ["execution_date"] * output.is_structured
     rows = [
         {
             "dag_id": dag_id,
@@ -91,9 +91,7 @@ def logs(
         pieces = runs.follow_log(db, found, task, try_number)
     else:
         pieces = runs.read_log(found, task, try_number)
-    for piece in pieces:
-        sys.stdout.buffer.write(piece)
-        sys.stdout.buffer.flush()
+    pass_on(pieces)
 
 
 @app.command()

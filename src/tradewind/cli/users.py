@@ -1,4 +1,4 @@
-"""`tradewind users ...` and `tradewind tokens ...`"""
+"""`tradewind users ...`"""
 
 from typing import Annotated
 
@@ -8,7 +8,6 @@ from tradewind.cli.common import Group, Output, database
 from tradewind.cli.output import Format, say, show
 
 app = Group("Say who may use the API.")
-tokens = Group("Give jobs their own keys to the API.")
 
 Username = Annotated[str, typer.Option("--username", "-u", show_default=False)]
 Roles = Annotated[
@@ -101,42 +100,6 @@ def remove_role(username: Username, role: Roles) -> None:
 
     user = users.change_roles(database(), username, remove=role)
     say(f"{user.name} is now {', '.join(user.roles) or 'without a role'}.")
-
-
-@tokens.command("create")
-def create_token(
-    username: Username,
-    label: Annotated[str, typer.Option(help="What it is for.", show_default=False)],
-    days: Annotated[int, typer.Option(help="How long it lasts.")] = 90,
-) -> None:
-    """Print a new API token, which acts as the user. It cannot be shown again."""
-    from tradewind.operations import tokens
-
-    token, secret = tokens.create(database(), username, label, days)
-    say(f"Token {token.id} lasts until {token.expires_at:%F %R} UTC.")
-    print(secret)
-
-
-@tokens.command("list")
-def list_tokens(
-    username: Annotated[str | None, typer.Option("--username", "-u", help="Only its own.")] = None,
-    output: Output = Format.TABLE,
-) -> None:
-    """List the API tokens."""
-    from msgspec.structs import asdict
-
-    from tradewind.operations import tokens
-
-    show([asdict(token) for token in tokens.listed(database(), username)], output)
-
-
-@tokens.command()
-def revoke(token_id: Annotated[str, typer.Argument(help="From `tokens list`.")]) -> None:
-    """End an API token at once."""
-    from tradewind.operations import tokens
-
-    tokens.revoke(db := database(), token := tokens.find(db, token_id))
-    say(f"Revoked {token.id} ({token.label}), of {token.owner}.")
 
 
 def _password(given: str | None, is_random: bool) -> str:

@@ -1,23 +1,17 @@
 """`tradewind variables ...`"""
 
 import json
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from tradewind.cli import output as printing
 from tradewind.cli.common import Group, Output, database
-from tradewind.cli.output import Format
+from tradewind.cli.exports import FileFormat, format_for, write_export
+from tradewind.cli.output import Format, say, show
 from tradewind.model.errors import TradewindError
 
 app = Group("Keep values for DAGs and tasks to read.")
-
-FileFormat = Annotated[
-    Literal["json", "yaml", "env"] | None,
-    typer.Option("--file-format", "--format", help="By default, what the file's name ends in."),
-]
 
 
 @app.command("list")
@@ -32,13 +26,11 @@ def list_variables(
     from tradewind.operations import variables
 
     if hide_sensitive:
-        printing.show([{"key": key, "val": "***"} for key in variables.keys(database())], output)
+        show([{"key": key, "val": "***"} for key in variables.keys(database())], output)
     elif show_values:
-        printing.show(
-            [{"key": k, "val": v} for k, v in variables.listed(database()).items()], output
-        )
+        show([{"key": k, "val": v} for k, v in variables.listed(database()).items()], output)
     else:
-        printing.show([{"key": key} for key in variables.keys(database())], output)
+        show([{"key": key} for key in variables.keys(database())], output)
 
 
 @app.command()
@@ -71,7 +63,7 @@ def set_variable(
     from tradewind.operations import variables
 
     variables.put(database(), key, json.dumps(value) if as_json else value, description)
-    printing.say(f"Variable {key} is set.")
+    say(f"Variable {key} is set.")
 
 
 @app.command()
@@ -80,7 +72,7 @@ def delete(key: str) -> None:
     from tradewind.operations import variables
 
     variables.delete(database(), key)
-    printing.say(f"Variable {key} is deleted.")
+    say(f"Variable {key} is deleted.")
 
 
 @app.command("import")
@@ -94,7 +86,7 @@ def import_variables(
     """Set the Variables of a JSON, YAML or .env file."""
     from tradewind.operations import variables
 
-    printing.say(f"Imported {variables.import_file(database(), file, if_exists)} Variables.")
+    say(f"Imported {variables.import_file(database(), file, if_exists)} Variables.")
 
 
 @app.command()
@@ -107,20 +99,3 @@ def export(
     kind = format_for(file, file_format)
     content = (variables.listed if kind == "env" else variables.export)(database())
     write_export(content, file, kind, "Variables")
-
-
-def format_for(file: Path, asked: str | None) -> str:
-    from tradewind.sdk.secret_files import format_of
-
-    return asked or format_of(file) or "json"
-
-
-def write_export(content: Mapping[str, object], file: Path, kind: str, what: str) -> None:
-    from tradewind.operations import secrets
-
-    text = secrets.as_file(content, kind)
-    if str(file) == "-":
-        print(text, end="")
-    else:
-        secrets.write_privately(file, text)
-        printing.say(f"Exported {len(content)} {what} to {file}.")

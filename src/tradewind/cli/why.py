@@ -1,17 +1,16 @@
-"""`tradewind why`, `tasks failed-deps` and `audit list`."""
+"""`tradewind why` and `tasks failed-deps`."""
 
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from tradewind.cli import completion
-from tradewind.cli.common import DagId, Group, Output, RunName, Subdir, TaskId, database
-from tradewind.cli.output import Format, printable, show, show_whole
+from tradewind.cli.common import DagId, Output, RunName, Subdir, TaskId, database
+from tradewind.cli.output import Format, printable, show_whole
 
 if TYPE_CHECKING:
     from tradewind.operations.why import Reason
 
-audit = Group("See who ordered what.")
 
 AnyIndex = Annotated[int | None, typer.Option(help="One instance of a mapped task.")]
 
@@ -47,26 +46,10 @@ def failed_deps(
     why(dag_id, run, task_id, map_index)
 
 
-@audit.command("list")
-def list_entries(
-    dag_id: Annotated[str | None, typer.Argument(help="By default, everything.")] = None,
-    run_id: Annotated[str | None, typer.Option(help="Only this run.")] = None,
-    author: Annotated[str | None, typer.Option(help="Only this person's.")] = None,
-    limit: Annotated[int, typer.Option(min=1, max=10**6, help="How many to show.")] = 100,
-    output: Output = Format.TABLE,
-) -> None:
-    """List the orders that people have given, newest first."""
-    from tradewind.operations import audit
-
-    entries = audit.listed(database(), limit, dag_id=dag_id, run_id=run_id, author=author)
-    columns = "at", "author", "via", "action", "dag_id", "run_id", "details", "refusal"
-    show([{name: getattr(entry, name) for name in columns} for entry in entries], output)
-
-
 def _print(reasons: list["Reason"], output: Format) -> None:
     from tradewind.operations.why import in_lines
 
-    if output in (Format.JSON, Format.YAML):
+    if output.is_structured:
         show_whole(reasons, output)
     else:
         print("\n\n".join(printable("\n".join(in_lines([each]))) for each in reasons))

@@ -31,7 +31,6 @@ from tradewind.store.database import Database
 MOST_DATES = 20_000
 USUAL_ACTIVE_RUNS = 10
 _RUNS_FOR_THE_PACE = 20
-_SECONDS_IN_A_DAY = 25 * 3600
 
 log = logging.getLogger(__name__)
 
@@ -243,7 +242,7 @@ def _ticks(database: Database, dag: StoredDag, request: Request, now: datetime) 
     else:
         found = calendar.between(database, dag, earliest, min(latest, now), MOST_DATES)
         if latest < now and (end := days.end_of_day_begun_by(latest)):
-            rest = calendar.between(database, dag, latest, end, _SECONDS_IN_A_DAY)
+            rest = calendar.between(database, dag, latest, end, days.MOST_TICKS)
             days.warn_of_midnight(latest, (t.interval.start for t in rest if t.run_after <= now))
     if not (due := [times for times in found if times.run_after <= now]):
         raise TradewindError(

@@ -85,10 +85,8 @@ def _first_tick(dag: StoredDag, earliest: datetime) -> datetime:
         return earliest
     if not isinstance(schedule.delta, float):  # months, which can only be counted forwards
         return min(origin or earliest, earliest)
-    origin, period = (
-        record.last_interval_end or origin or earliest,
-        timedelta(seconds=schedule.delta),
-    )
+    origin = record.last_interval_end or origin or earliest
+    period = timedelta(seconds=schedule.delta)
     return earliest + (origin - earliest) % period
 
 

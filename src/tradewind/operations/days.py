@@ -8,6 +8,8 @@ from typing import NamedTuple
 from tradewind.operations import inputs
 from tradewind.timetables.zones import zone_named
 
+MOST_TICKS = 25 * 3600  # in one: a tick a second, on the day that clocks go back
+
 log = logging.getLogger(__name__)
 
 

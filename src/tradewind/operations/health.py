@@ -13,7 +13,7 @@ from tradewind.model.health import Stage
 from tradewind.model.routing import LOCAL_ROUTE, ExecutorKind, Route
 from tradewind.model.states import AttemptKind
 from tradewind.operations import alerts, bundle_health, log_health, remote_health
-from tradewind.operations.services import Service, is_up, of_entries
+from tradewind.operations.services import Service, at_work, is_up, of_entries
 from tradewind.scheduler import canary
 from tradewind.store import attempts, canaries, services
 from tradewind.store.database import Database, Unavailable
@@ -73,7 +73,9 @@ def assess(keepers: Sequence[Keeper] = (), database: Database | None = None) -> 
     of_queues = sorted(facts.sightings.keys() - {LOCAL_ROUTE})
     health.canaries = [its_canary, *(_canary(facts, route) for route in of_queues)]
     health.warnings = [*_warnings(facts.services), *facts.warnings]
-    if health.is_well and any(each.get("is_saturated") for each in _at_work(facts, "scheduler")):
+    if health.is_well and any(
+        each.get("is_saturated") for each in at_work(facts.services, "scheduler")
+    ):
         health.status = "saturated"
     return health
 
@@ -113,7 +115,7 @@ def _read(keepers: Sequence[Keeper], opened: Database | None = None) -> _Facts:
             entries = services.listed(connection)
             sightings = canaries.sightings(connection)
             listed, stranded = of_entries(entries, keepers), 0
-            if not any(each["name"] == "triggerer" and is_up(each) for each in listed):
+            if not at_work(listed, "triggerer"):
                 held = attempts.count_by_worker(connection, [AttemptKind.TRIGGER])
                 stranded = attempts.unclaimed(connection, AttemptKind.TRIGGER) + sum(held.values())
             warnings = alerts.warnings(connection) + bundle_health.warnings(connection)
@@ -146,11 +148,11 @@ def _stopping_place(facts: _Facts) -> Stage | None:
     alive = {each["status"] for each in facts.services} - {"down"}
     if facts.write_error or alive == {"unheard"}:
         return Stage.COMMITTED
-    if not seen or not _at_work(facts, "scheduler"):
+    if not seen or not at_work(facts.services, "scheduler"):
         return Stage.REPORTED if seen and seen.bound_for is Stage.REPORTED else Stage.DUE
     if seen.offered_ago > interval + canary.patience():  # so the leader has not seen to it
         return Stage.REPORTED if seen.bound_for is Stage.REPORTED else Stage.DUE
-    if not _at_work(facts, "worker"):
+    if not at_work(facts.services, "worker"):
         return Stage.RUN if seen.bound_for is Stage.RUN else Stage.DISPATCHED
     has_passed = seen.passed_ago is not None and seen.passed_ago < interval + 2 * canary.patience()
     return seen.stopped_at or (None if has_passed else seen.bound_for or Stage.DUE)
@@ -174,9 +176,8 @@ def _explain(stage: Stage, facts: _Facts) -> str:
         return f"{said} {error}."
     if facts.sighting and facts.sighting.error and facts.sighting.stopped_at is stage:
         return f"{said} {facts.sighting.error} See {paths.of_canary()} on the worker's machine."
-    return (
-        f"{said} {_cure('scheduler' if stage in (Stage.DUE, Stage.REPORTED) else 'worker', facts)}"
-    )
+    at_fault = "scheduler" if stage in (Stage.DUE, Stage.REPORTED) else "worker"
+    return f"{said} {_cure(at_fault, facts)}"
 
 
 def _cure(name: str, facts: _Facts) -> str:
@@ -193,7 +194,7 @@ def _warnings(listed: Sequence[Service]) -> Iterator[str]:
         "dag-processor": "changes to DAG files are picked up only by commands",
         "triggerer": "deferred tasks, and file and ExternalTask sensors, will not go on",
     }.items():
-        if not any(each["name"] == name and is_up(each) for each in listed):
+        if not at_work(listed, name):
             yield f"No {name} is at work, so {loss}. Start `tradewind {name}`."
     yield from (f"{_describe(each)}." for each in listed if each["status"] != "running")
     yield from remote_health.warnings(listed)
@@ -205,7 +206,3 @@ def _warnings(listed: Sequence[Service]) -> Iterator[str]:
 def _describe(service: Service) -> str:
     name = " ".join(filter(None, (service["name"], service.get("node"))))
     return f"The {name} on {service['host']} (pid {service['pid']}) is {service['status']}"
-
-
-def _at_work(facts: _Facts, name: str) -> list[Service]:
-    return [each for each in facts.services if each["name"] == name and is_up(each)]

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from tradewind.archive import shipper
-from tradewind.operations.services import Service, is_up
+from tradewind.operations.services import Service, at_work
 
 _LATE_AFTER = 30
 
 
 def warnings(listed: Sequence[Service]) -> Iterator[str]:
-    for each in listed:
-        if each["name"] != shipper.NAME or not is_up(each) or "unsent_bytes" not in each:
+    for each in at_work(listed, shipper.NAME):
+        if "unsent_bytes" not in each:
             continue
         waiting = (
             f"{each['unsent_bytes']:,} bytes of logs wait on {each['host']}, the oldest for "

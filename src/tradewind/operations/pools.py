@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from tradewind.model.errors import NotFound, TradewindError, did_you_mean
+from tradewind.model.errors import Clash, NotFound, TradewindError, did_you_mean
 from tradewind.model.events import DeletePool, SetPool
 from tradewind.model.records import Pool
 from tradewind.model.text import storable
@@ -34,6 +34,16 @@ def find(database: Database, name: str) -> Pool:
     if name not in known:
         raise NotFound(f"There is no pool {name!r}.{did_you_mean(name, known)}")
     return known[name]
+
+
+def exists(database: Database, name: str) -> bool:
+    return any(pool.name == name for pool in listed(database))
+
+
+def add(database: Database, new: Pool) -> None:
+    if exists(database, new.name):
+        raise Clash(f"Pool {new.name!r} exists. Change it, or choose another name.")
+    put(database, new)
 
 
 def put(database: Database, *wanted: Pool) -> None:

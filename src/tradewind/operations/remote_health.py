@@ -7,7 +7,7 @@ from tradewind.config import settings
 from tradewind.executors.celery import roster
 from tradewind.model.health import Stage
 from tradewind.model.routing import ExecutorKind, Route
-from tradewind.operations.services import Service, is_up
+from tradewind.operations.services import Service, at_work, is_up
 from tradewind.store import services
 from tradewind.store.canaries import Sighting
 
@@ -20,7 +20,7 @@ _STOPS = {
 
 
 def problems(listed: Sequence[Service], sightings: Mapping[Route, Sighting]) -> Iterator[str]:
-    routing, workers = settings.routing(), _at_work(listed, roster.NAME)
+    routing, workers = settings.routing(), at_work(listed, roster.NAME)
     if troubles := troubles_of_executors(listed):
         yield from troubles.values()
     if routing.is_remote and lacks_api_server(listed):
@@ -40,7 +40,7 @@ def problems(listed: Sequence[Service], sightings: Mapping[Route, Sighting]) -> 
 
 
 def warnings(listed: Sequence[Service]) -> Iterator[str]:
-    for worker in _at_work(listed, roster.NAME):
+    for worker in at_work(listed, roster.NAME):
         if worker["trouble"]:
             yield f"The worker {worker['node']} takes no tasks. {worker['trouble']}"
         yield from (f"The worker {worker['node']} says: {each}" for each in worker["remarks"])
@@ -56,15 +56,15 @@ def troubles_of_executors(listed: Sequence[Service]) -> dict[str, str]:
 
 
 def lacks_api_server(listed: Sequence[Service]) -> bool:
-    return not _at_work(listed, services.API_SERVER)
+    return not at_work(listed, services.API_SERVER)
 
 
 def is_served(listed: Sequence[Service], queue: str) -> bool:
-    return any(_takes(each) and queue in each["queues"] for each in _at_work(listed, roster.NAME))
+    return any(_takes(each) and queue in each["queues"] for each in at_work(listed, roster.NAME))
 
 
 def is_full(listed: Sequence[Service], queue: str) -> bool:
-    serving = (w for w in _at_work(listed, roster.NAME) if _takes(w) and queue in w["queues"])
+    serving = (w for w in at_work(listed, roster.NAME) if _takes(w) and queue in w["queues"])
     return all(each["running"] >= each["slots"] for each in serving)
 
 
@@ -88,8 +88,4 @@ def _takes(worker: Service) -> bool:
 
 
 def _leader(listed: Sequence[Service]) -> Service | None:
-    return next((s for s in _at_work(listed, "scheduler") if s.get("role") == "leader"), None)
-
-
-def _at_work(listed: Sequence[Service], name: str) -> list[Service]:
-    return [each for each in listed if each["name"] == name and is_up(each)]
+    return next((s for s in at_work(listed, "scheduler") if s.get("role") == "leader"), None)

@@ -167,11 +167,9 @@ class _Clearing:
     """Gathers what is to be cleared, through any markers, into one order for each run."""
 
     def __init__(self, database: Database, follows_markers: bool, on_latest: bool | None) -> None:
-        self._database, self._follows_markers, self._on_latest = (
-            database,
-            follows_markers,
-            on_latest,
-        )
+        self._database = database
+        self._follows_markers = follows_markers
+        self._on_latest = on_latest
         self._latest = cache(lambda dag_id: dags.find(database, dag_id).spec)
         self._specs: dict[tuple[str, str | None], DagSpec] = {}  # by DAG id and commit
         self._selections: dict[tuple[str, str | None, Choice], Selection] = {}

@@ -22,6 +22,10 @@ def is_up(service: Service) -> bool:
     return service["status"] in ("running", "lagging")
 
 
+def at_work(listed: Sequence[Service], name: str) -> list[Service]:
+    return [each for each in listed if each["name"] == name and is_up(each)]
+
+
 def of_entries(entries: Sequence[services.Entry], keepers: Sequence[Keeper] = ()) -> list[Service]:
     """Those that are up come first, and a leader before a standby."""
     found = {entry.id: _of_entry(entry) for entry in entries}

@@ -106,9 +106,7 @@ def warn_of_tasks_left_out(spec: DagSpec, date: datetime) -> None:
 
 
 def _is_still_to_be_scheduled(dag: StoredDag, date: datetime, now: datetime) -> bool:
-    start, end = dag.record.last_interval_start, dag.record.last_interval_end
-    last = Interval(start, end) if start and end else None
-    timetable = timetable_for(dag.spec.schedule)
+    last, timetable = dag.record.last_interval, timetable_for(dag.spec.schedule)
     for _ in range(_TICKS_TO_LOOK_AHEAD):
         try:
             times = timetable.next_run(last, dag.spec.restriction, now)

@@ -70,7 +70,7 @@ class DagTrials:
     def cli(self) -> None:
         """Obey the `tradewind` command in `sys.argv`, in which this DAG's id is left out."""
         self._refuse_while_parsing("cli")
-        resolve_name("tradewind.cli.dags:main_for")(self.dag_id, self.fileloc)
+        resolve_name("tradewind.cli.of_a_dag_file:main")(self.dag_id, self.fileloc)
 
     def validate(self) -> None:
         """Raise for a cycle, or for anything else that would be this DAG's import error."""

@@ -34,7 +34,9 @@ from tradewind.worker.messages import TIMEOUT_SIGNAL
 _MOST_THREADS = 1000
 
 
-class Host:
+class _Runner:
+    """A host, from within: it runs each wait as a task of its event loop."""
+
     def __init__(self, link: Link, loop: asyncio.AbstractEventLoop) -> None:
         self._link, self._loop = link, loop
         self.output = RoutedOutput(link)
@@ -104,10 +106,10 @@ def main() -> None:
     loop, link = PulsingLoop(Pulse(Path(hello.pulse)), hello.beat), Link(channel)
     # No limit, so that no trigger's `to_thread` is queued behind another's that hangs.
     loop.set_default_executor(ThreadPoolExecutor(sys.maxsize))
-    host = Host(link, loop)
-    sys.stdout = sys.stderr = host.output
+    runner = _Runner(link, loop)
+    sys.stdout = sys.stderr = runner.output
     log_to_stderr()
-    threading.Thread(target=link.listen, args=(host.take,), daemon=True).start()
+    threading.Thread(target=link.listen, args=(runner.take,), daemon=True).start()
     try:
         with use_runtime(link):
             xcom_backends.load()

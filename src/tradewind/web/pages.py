@@ -18,6 +18,7 @@ from tradewind.model.access import Right
 from tradewind.model.query import Query
 from tradewind.operations import callers
 from tradewind.operations.browsing.view import View
+from tradewind.timetables.words import counted
 from tradewind.web import clock, links, prose, states
 from tradewind.web.admin.sections import sections_for
 
@@ -142,6 +143,6 @@ def _environment() -> "Environment":
         "value": prose.value,
         "as_json": partial(json.dumps, indent=2, ensure_ascii=False),
         "thousands": "{:,}".format,
-        "counted": lambda count, noun: f"{count:,} {noun}{'s' * (count != 1)}",
+        "counted": counted,
     }
     return environment

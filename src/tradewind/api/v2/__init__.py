@@ -4,6 +4,7 @@ from tradewind.api.v2 import (
     about,
     approvals,
     assets,
+    audit,
     backfills,
     clearing,
     connections,
@@ -24,6 +25,6 @@ ROUTES = [
     module.routes
     for module in (
         *(dags, files, tasks, runs, instances, clearing, marking, logs, xcoms, approvals),
-        *(backfills, assets, variables, connections, pools, links, about),
+        *(backfills, assets, variables, connections, pools, links, audit, about),
     )
 ]

@@ -24,8 +24,8 @@ from tradewind.model.access import Right
 from tradewind.model.errors import Clash, TradewindError
 from tradewind.model.records import RunRecord
 from tradewind.model.selection import Only
-from tradewind.operations import callers, reach, repairs
-from tradewind.operations.browsing import instances, runs
+from tradewind.operations import callers, repairs
+from tradewind.operations.browsing import instances, repairing, runs
 from tradewind.operations.browsing.view import View
 from tradewind.operations.choosing import Choice
 from tradewind.operations.repairs import Plan
@@ -125,8 +125,9 @@ def clear_tasks(
     if not body.reset_dag_runs:
         callers.warn("A run that has a cleared task always goes on, whatever reset_dag_runs.")
     chosen = _runs_meant(view, dag_id, body)
-    on_latest = _on_latest(body.run_on_latest_version, chosen)
-    plan = reach.plan_clear(
+    on_latest = body.run_on_latest_version
+    _warn_if_unpinned(on_latest, chosen)
+    plan = repairing.plan_clear(
         view, chosen, *_choices(body), follow_markers=follow_markers, on_latest=on_latest
     )
     cleared = plan.tasks("cleared")
@@ -134,7 +135,7 @@ def clear_tasks(
         raise Clash(f"Task {busy[0].task_id!r} is running. Wait, or drop prevent_running_task.")
     keys = [task.key for task in cleared]
     if not body.dry_run:
-        reach.carry_out(view, plan)
+        repairing.carry_out(view, plan)
         if body.note is not None:
             instances.set_notes(view, keys, body.note)
     return all_of(view, instances.of_keys(view, keys))
@@ -144,11 +145,12 @@ def _clear_runs(
     view: View, chosen: Sequence[RunRecord], body: ClearRunBody
 ) -> TaskInstances | NewTasks | None:
     """Gives what a dry run would do."""
-    on_latest = _on_latest(body.run_on_latest_version, chosen)
+    on_latest = body.run_on_latest_version
+    _warn_if_unpinned(on_latest, chosen)
     if body.only_new:
-        plan = reach.plan_new_tasks(view, chosen)
+        plan = repairing.plan_new_tasks(view, chosen)
     else:
-        plan = reach.plan_clear(
+        plan = repairing.plan_clear(
             view,
             chosen,
             Choice(only=Only.FAILED if body.only_failed else None),
@@ -158,19 +160,18 @@ def _clear_runs(
         return _new_tasks(view, plan)
     if body.dry_run:
         return all_of(view, instances.of_keys(view, (task.key for task in plan.tasks("cleared"))))
-    reach.carry_out(view, plan)
+    repairing.carry_out(view, plan)
     for run in chosen if body.note is not None else ():
         runs.set_note(view, run, body.note or "")
     return None
 
 
-def _on_latest(given: bool | None, chosen: Sequence[RunRecord]) -> bool | None:
-    if given is False and not all(run.bundle_version for run in chosen):
+def _warn_if_unpinned(on_latest: bool | None, chosen: Sequence[RunRecord]) -> None:
+    if on_latest is False and not all(run.bundle_version for run in chosen):
         callers.warn(
             "A run that is pinned to no commit runs on the DAG's latest version, whatever "
             "run_on_latest_version."
         )
-    return given
 
 
 def _new_tasks(view: View, plan: Plan) -> NewTasks:
@@ -185,7 +186,7 @@ def _runs_meant(view: View, dag_id: str, body: ClearTasksBody) -> list[RunRecord
     past, future = body.include_past, body.include_future
     if body.dag_run_id is not None:
         run = runs.find(view, dag_id, body.dag_run_id, Right.EDIT)
-        return reach.runs_around(view, run, past=past, future=future)
+        return repairing.runs_around(view, run, past=past, future=future)
     first, last = None if past else body.start_date, None if future else body.end_date
     return repairs.runs_between(view.database, dag_id, first, last)
 
@@ -200,4 +201,6 @@ def _choices(body: ClearTasksBody) -> list[Choice]:
     )
     if body.task_ids is None:
         return [like]
-    return reach.choices_of([(t, None) if isinstance(t, str) else t for t in body.task_ids], like)
+    return repairing.choices_of(
+        [(t, None) if isinstance(t, str) else t for t in body.task_ids], like
+    )

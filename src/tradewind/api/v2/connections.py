@@ -25,7 +25,7 @@ _ONE = "/connections/{connection_id:path}"
 
 routes = Routes(V2, "Connections")
 
-CONNECTIONS = Sieve(
+_CONNECTIONS = Sieve(
     search("connection_id", "conn_id"),
     orders=fields(
         *("conn_id", "conn_type", "description", "host", "port"),
@@ -80,7 +80,7 @@ class ConnectionTest(Reply):
 
 
 @routes.get("/connections", Right.CONFIGURE)
-def get_connections(view: Seen, query: Annotated[Query, Depends(CONNECTIONS)]) -> Connections:
+def get_connections(view: Seen, query: Annotated[Query, Depends(_CONNECTIONS)]) -> Connections:
     found = secrets.connections(view, query)
     return Connections(
         connections=list(map(_connection_of, found.items)), total_entries=found.total

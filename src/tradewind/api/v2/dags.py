@@ -58,7 +58,7 @@ class _DagSieve(Sieve):
         )
 
 
-DAGS = _DagSieve(
+_DAGS = _DagSieve(
     among("tags"),
     Filter("tags_match_mode", Literal["any", "all"], lambda _: []),
     among("owners", test=Test.CONTAINS),
@@ -119,7 +119,7 @@ class DagStats(Reply):
 
 
 @routes.get("/dags", Right.READ)
-def get_dags(view: Seen, query: Annotated[Query, Depends(DAGS)]) -> Dags:
+def get_dags(view: Seen, query: Annotated[Query, Depends(_DAGS)]) -> Dags:
     found = dags.page(view, query)
     return Dags(dags=list(map(dag_of, found.items)), total_entries=found.total)
 
@@ -128,12 +128,12 @@ def get_dags(view: Seen, query: Annotated[Query, Depends(DAGS)]) -> Dags:
 def patch_dags(
     view: Seen,
     body: DagBody,
-    query: Annotated[Query, Depends(DAGS)],
+    query: Annotated[Query, Depends(_DAGS)],
     request: Request,
     update_mask: Mask = None,
 ) -> Dags:
     """Pause or unpause all that fit, and give a page of them. For all, `dag_id_pattern=~`."""
-    body.changes(update_mask)
+    body.changes(update_mask)  # only to refuse a mask that names no field
     if not any(map(request.query_params.get, ("dag_id_pattern", "dag_id_prefix_pattern"))):
         raise TradewindError("Give dag_id_pattern. For every DAG, that is `~`.")
     fitting = dags.page(view, replace(query, limit=None, offset=0), Right.EDIT).items
@@ -155,7 +155,7 @@ def get_dag_details(view: Seen, dag_id: str) -> DagDetails:
 
 @routes.patch(DAG, Right.EDIT)
 def patch_dag(view: Seen, dag_id: str, body: DagBody, update_mask: Mask = None) -> Dag:
-    body.changes(update_mask)
+    body.changes(update_mask)  # only to refuse a mask that names no field
     view.dag(dag_id, Right.EDIT)
     _set_paused(view, [dags.get(view, dag_id)], body.is_paused)
     return get_dag(view, dag_id)

@@ -57,9 +57,9 @@ _ORDERS = fields(
     id="run",
     rendered_map_index="label",
 )
-INSTANCES = Sieve(*_FILTERS, one("task_id"), orders=_ORDERS, has_cursor=True)
+_INSTANCES = Sieve(*_FILTERS, one("task_id"), orders=_ORDERS, has_cursor=True)
 _OF_ONE_TASK = Sieve(*_FILTERS, orders=_ORDERS, has_cursor=True)
-InstancesBatchBody = INSTANCES.as_body(
+InstancesBatchBody = _INSTANCES.as_body(
     "InstancesBatchBody",
     *("run_after_", "logical_date_", "start_date_", "end_date_", "duration_", "state", "executor"),
     pool=among("pool"),
@@ -81,7 +81,7 @@ class Dependencies(Reply):
 
 @routes.get(RUN + "/taskInstances", Right.READ)
 def get_task_instances(
-    view: Seen, dag_id: str, dag_run_id: str, query: Annotated[Query, Depends(INSTANCES)]
+    view: Seen, dag_id: str, dag_run_id: str, query: Annotated[Query, Depends(_INSTANCES)]
 ) -> TaskInstances:
     """`~` stands for every DAG, or every run."""
     found = instances.page(view, one_or_all(dag_id), one_or_all(dag_run_id), query)
@@ -136,10 +136,7 @@ def get_task_instance_tries(view: Seen, place: At) -> TaskInstances:
 )
 @routes.get(TASK + "/tries/{task_try_number}", Right.READ)
 def get_task_instance_try_details(view: Seen, place: At, task_try_number: Whole) -> TaskInstance:
-    for each in instances.tries(view, place):
-        if each.try_number == task_try_number:
-            return instance_of(view, each)
-    raise NotFound(f"Task {place.task_id!r} has no try {task_try_number}. List its tries.")
+    return instance_of(view, instances.of_try(view, place, task_try_number))
 
 
 @routes.get(

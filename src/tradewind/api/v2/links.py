@@ -5,7 +5,6 @@ from tradewind.api.replies import Reply
 from tradewind.api.routing import Routes, Seen
 from tradewind.api.v2.common import TASK, V2, At
 from tradewind.model.access import Right
-from tradewind.model.errors import NotFound
 from tradewind.operations.browsing import instances
 
 routes = Routes(V2, "Extra links")
@@ -20,11 +19,8 @@ class ExtraLinks(Reply):
 def get_extra_links(view: Seen, place: At, try_number: Whole | None = None) -> ExtraLinks:
     """A link that has no address, or none yet, is null."""
     its = instances.get(view, place)
-    if try_number not in (None, its.try_number):
-        tries = {each.try_number: each for each in instances.tries(view, place)}
-        if try_number not in tries:
-            raise NotFound(f"Task {place.task_id!r} has no try {try_number}. List its tries.")
-        its = tries[try_number]
+    if try_number is not None and try_number != its.try_number:
+        its = instances.of_try(view, place, try_number)
     entry = view.entry(its.dag_id)
     kind = entry.spec.operators.get(its.operator or "") if entry else None
     made = its.account.links if its.account else {}

@@ -17,8 +17,8 @@ from tradewind.model.access import Right
 from tradewind.model.errors import Clash, NotFound, TradewindError
 from tradewind.model.query import Query, Test
 from tradewind.model.states import RunState, TaskState
-from tradewind.operations import callers, reach, repairs
-from tradewind.operations.browsing import instances, runs
+from tradewind.operations import callers, repairs
+from tradewind.operations.browsing import instances, repairing, runs
 from tradewind.operations.browsing.instances import Instance
 from tradewind.operations.browsing.view import View
 from tradewind.operations.choosing import Choice
@@ -92,9 +92,9 @@ def patch_dag_run(
 ) -> Run:
     run, changes = runs.find(view, dag_id, dag_run_id, Right.EDIT), body.changes(update_mask)
     if changes.get("state") == RunState.QUEUED:
-        reach.carry_out(view, reach.plan_resume(run))
+        repairing.carry_out(view, repairing.plan_resume(run))
     elif state := changes.get("state"):
-        reach.carry_out(view, repairs.plan_mark_run(view.database, run, RunState(state)))
+        repairing.carry_out(view, repairs.plan_mark_run(view.database, run, RunState(state)))
     if "note" in changes:
         runs.set_note(view, run, body.note or "")
     return get_dag_run(view, dag_id, dag_run_id)
@@ -158,7 +158,7 @@ def mark(
         if not (keys or is_dry):
             raise Clash(f"Task {target.task_ids[0]!r} is already {state}.")
         if not is_dry:
-            reach.carry_out(view, plan)
+            repairing.carry_out(view, plan)
     if "note" in changes and not is_dry:
         instances.set_notes(view, keys, body.note or "")
     return all_of(view, instances.of_keys(view, keys))
@@ -176,8 +176,8 @@ def _plan(view: View, target: Target, body: MarkTasksBody, state: TaskState) -> 
     if (past or future) and not run.logical_date:
         callers.warn("The run has no logical date, so none is before or after it.")
         past = future = False
-    others = reach.runs_around(view, run, past=past, future=future)
-    return reach.plan_mark(view, run, others, choice, state)
+    others = repairing.runs_around(view, run, past=past, future=future)
+    return repairing.plan_mark(view, run, others, choice, state)
 
 
 def _either(given: str | None, in_path: str, what: str) -> str:

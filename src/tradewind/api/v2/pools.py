@@ -15,7 +15,7 @@ from tradewind.api.v2 import bulk
 from tradewind.api.v2.common import V2
 from tradewind.model import records
 from tradewind.model.access import Right
-from tradewind.model.errors import Clash, TradewindError
+from tradewind.model.errors import TradewindError
 from tradewind.model.query import Query
 from tradewind.model.spec import DEFAULT_POOL
 from tradewind.operations import pools
@@ -26,7 +26,7 @@ _ONE = "/pools/{pool_name:path}"
 
 routes = Routes(V2, "Pools")
 
-POOLS = Sieve(
+_POOLS = Sieve(
     search("pool_name", "name"), orders=fields("name", id="name", pool="name"), usual_order=["name"]
 )
 
@@ -37,6 +37,9 @@ class PoolBody(Body):
     description: Text | None = None
     include_deferred: bool = False
     team_name: Team = None
+
+    def record(self) -> records.Pool:
+        return records.Pool(self.name, self.slots, self.description or "", self.include_deferred)
 
 
 class PoolPatchBody(Body):
@@ -67,7 +70,7 @@ class Pools(Reply):
 
 
 @routes.get("/pools", Right.OBSERVE)
-def get_pools(view: Seen, query: Annotated[Query, Depends(POOLS)]) -> Pools:
+def get_pools(view: Seen, query: Annotated[Query, Depends(_POOLS)]) -> Pools:
     found = resources.pools(view, query)
     return Pools(pools=list(map(_pool_of, found.items)), total_entries=found.total)
 
@@ -79,9 +82,7 @@ def get_pool(view: Seen, pool_name: str) -> Pool:
 
 @routes.post("/pools", Right.CONFIGURE, status=HTTPStatus.CREATED)
 def post_pool(view: Seen, body: PoolBody) -> Pool:
-    if _Pools(view).exists(body):
-        raise Clash(f"Pool {body.name!r} exists. Change it, or choose another name.")
-    _Pools(view).put(body)
+    pools.add(view.database, body.record())
     return get_pool(view, body.name)
 
 
@@ -112,13 +113,10 @@ class _Pools:
         return entity if isinstance(entity, str) else entity.name
 
     def exists(self, entity: PoolBody | str) -> bool:
-        return any(pool.name == self.name_of(entity) for pool in pools.listed(self._view.database))
+        return pools.exists(self._view.database, self.name_of(entity))
 
     def put(self, entity: PoolBody) -> None:
-        new = records.Pool(
-            entity.name, entity.slots, entity.description or "", entity.include_deferred
-        )
-        pools.put(self._view.database, new)
+        pools.put(self._view.database, entity.record())
 
     def update(self, entity: PoolBody, mask: Sequence[str] | None) -> None:
         _change(self._view, entity.name, entity.changes(mask))

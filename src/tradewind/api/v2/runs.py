@@ -42,7 +42,7 @@ def _stored_types(name: str) -> list[RunType]:
     return by_assets if name in by_assets else [each for each in RunType if each == name]
 
 
-RUNS = Sieve(
+_RUNS = Sieve(
     *map(span, ("run_after", "logical_date", "updated_at")),
     *map(open_span, ("start_date", "end_date")),
     span("duration", kind=Seconds),
@@ -65,7 +65,7 @@ RUNS = Sieve(
     ),
     has_cursor=True,
 )
-RunsBatchBody = RUNS.as_body(
+RunsBatchBody = _RUNS.as_body(
     "RunsBatchBody",
     *("run_after_", "logical_date_", "start_date_", "end_date_", "duration_", "conf_contains"),
     dag_ids=among("dag_id"),
@@ -118,7 +118,7 @@ class Runs(Reply):
 
 
 @routes.get(DAG + "/dagRuns", Right.READ)
-def get_dag_runs(view: Seen, dag_id: str, query: Annotated[Query, Depends(RUNS)]) -> Runs:
+def get_dag_runs(view: Seen, dag_id: str, query: Annotated[Query, Depends(_RUNS)]) -> Runs:
     """`~` stands for every DAG."""
     return _runs_of(view, runs.page(view, one_or_all(dag_id), query))
 

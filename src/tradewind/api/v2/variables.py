@@ -25,7 +25,7 @@ _ONE = "/variables/{variable_key:path}"
 routes = Routes(V2, "Variables")
 
 # Not by value, as the order would tell of those that are masked.
-VARIABLES = Sieve(
+_VARIABLES = Sieve(
     search("variable_key", "key"),
     orders=fields("key", "description", id="key", is_encrypted=None, team_name=None),
     usual_order=["key"],
@@ -57,7 +57,7 @@ class Variables(Reply):
 
 
 @routes.get("/variables", Right.CONFIGURE)
-def get_variables(view: Seen, query: Annotated[Query, Depends(VARIABLES)]) -> Variables:
+def get_variables(view: Seen, query: Annotated[Query, Depends(_VARIABLES)]) -> Variables:
     found = secrets.variables(view, query)
     return Variables(variables=list(map(_variable_of, found.items)), total_entries=found.total)
 

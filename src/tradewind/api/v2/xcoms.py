@@ -26,7 +26,7 @@ _ONE = _ALL + "/{xcom_key:path}"
 
 routes = Routes(V2, "XComs")
 
-XCOMS = Sieve(
+_XCOMS = Sieve(
     one("xcom_key", "key"),
     search("xcom_key", "key"),
     one("map_index", kind=Whole),
@@ -71,7 +71,7 @@ class XComs(Reply):
 
 @routes.get(_ALL, Right.READ)
 def get_xcom_entries(
-    view: Seen, dag_id: str, dag_run_id: str, task_id: str, query: Annotated[Query, Depends(XCOMS)]
+    view: Seen, dag_id: str, dag_run_id: str, task_id: str, query: Annotated[Query, Depends(_XCOMS)]
 ) -> XComs:
     """`~` stands for every DAG, run or task."""
     query = query.having(task_id=one_or_all(task_id))

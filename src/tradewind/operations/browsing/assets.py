@@ -157,10 +157,8 @@ def _known(view: View) -> dict[str, Asset]:
         _, _, first, last = _mention(entry)
         for spec in entry.spec.assets:
             asset = known.setdefault(spec.uri, Asset(number_for(spec.uri), spec, first, last))
-            asset.created_at, asset.updated_at = (
-                min(asset.created_at, first),
-                max(asset.updated_at, last),
-            )
+            asset.created_at = min(asset.created_at, first)
+            asset.updated_at = max(asset.updated_at, last)
             asset.is_active |= entry.spec.dag_id not in gone
             asset.watchers.update(watcher.name for watcher in spec.watchers)
     visible_aliases = {name for entry in view.dags() for name in entry.spec.aliases}

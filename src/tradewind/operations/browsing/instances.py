@@ -21,7 +21,17 @@ from tradewind.store import attempts, bulletins, notes
 from tradewind.store.listings import INDEXED_DATES, INSTANCES, Instance
 from tradewind.store.overviews import in_batches
 
-__all__ = ["Instance", "Place", "get", "of_keys", "page", "set_notes", "tasks_in", "tries"]
+__all__ = [
+    "Instance",
+    "Place",
+    "get",
+    "of_keys",
+    "of_try",
+    "page",
+    "set_notes",
+    "tasks_in",
+    "tries",
+]
 
 _ENDINGS = {Outcome.SUCCESS: TaskState.SUCCESS, Outcome.SKIPPED: TaskState.SKIPPED}
 
@@ -85,6 +95,13 @@ def tries(view: View, place: Place) -> list[Instance]:
     return earlier if is_past else [*earlier, now]
 
 
+def of_try(view: View, place: Place, number: int) -> Instance:
+    for each in tries(view, place):
+        if each.try_number == number:
+            return each
+    raise NotFound(f"Task {place.task_id!r} has no try {number}. List its tries.")
+
+
 def set_notes(view: View, keys: Sequence[TaskKey], text: str) -> None:
     def store(connection: Connection) -> None:
         notes.put(connection, keys, text)
@@ -123,8 +140,8 @@ def _continued(earlier: Account | None, later: Account | None) -> Account | None
     return later or earlier
 
 
-def _as_in(now: Instance, of_try: list[tuple[AttemptRecord, Account | None]]) -> Instance:
-    (first, _), (last, _) = of_try[0], of_try[-1]
+def _as_in(now: Instance, made: list[tuple[AttemptRecord, Account | None]]) -> Instance:
+    (first, _), (last, _) = made[0], made[-1]
     return msgspec.structs.replace(
         now,
         try_number=first.try_number,
@@ -136,7 +153,7 @@ def _as_in(now: Instance, of_try: list[tuple[AttemptRecord, Account | None]]) ->
         queued_at=first.queued_at,
         start_date=first.started_at,
         end_date=last.ended_at,
-        account=reduce(_continued, (account for _, account in of_try)),
+        account=reduce(_continued, (account for _, account in made)),
     )
 
 

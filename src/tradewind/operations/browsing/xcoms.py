@@ -33,9 +33,8 @@ def page(view: View, dag_id: str | None, run_id: str | None, query: Query) -> Pa
 
 
 def has_backend() -> bool:
-    return not settings.XCOM_BACKEND.get().endswith(".BaseXCom") and bool(
-        settings.XCOM_BACKEND.get()
-    )
+    backend = settings.XCOM_BACKEND.get()
+    return bool(backend) and not backend.endswith(".BaseXCom")
 
 
 def get(view: View, place: Place, key: str, room: int | None = None) -> tuple[XCom, Any]:

@@ -55,10 +55,8 @@ class Answers(Struct):
 def ask(questions: Questions) -> Answers:
     asked, answered = scratch() / "questions.json", scratch() / "answers.json"
     asked.write_bytes(msgspec.json.encode(questions))
-    command, quiet = (
-        [sys.executable, "-P", "-m", __name__, str(asked), str(answered)],
-        subprocess.DEVNULL,
-    )
+    command = [sys.executable, "-P", "-m", __name__, str(asked), str(answered)]
+    quiet = subprocess.DEVNULL
     with suppress(subprocess.TimeoutExpired):
         subprocess.run(command, stdin=quiet, stdout=quiet, stderr=quiet, timeout=_PATIENCE)
     if not answered.exists():

@@ -31,9 +31,9 @@ def why(
         tasks.check(database, found, task_id, map_index)
     with _case(database, dag_id) as case:
         if found is None:
-            reasons = [*definition.of_file(case, dag_id), *schedule.of_dag(case, dag_id)]
+            reasons = [*definition.of_file(case), *schedule.of_dag(case)]
         elif not isinstance(found, RunRecord):
-            reasons = dates.of_date(case, dag_id, *found)
+            reasons = dates.of_date(case, *found)
         elif task_id is None:
             reasons = runs.of_run(case, found)
         else:
@@ -44,7 +44,7 @@ def why(
 
 def of_backfill(database: Database, dag_id: str, number: int) -> list[Reason]:
     with _case(database, dag_id) as case:
-        return [*services.of_scheduler(case), *schedule.of_backfill(case, dag_id, number)]
+        return [*services.of_scheduler(case), *schedule.of_backfill(case, number)]
 
 
 def holding(database: Database, run: RunRecord, task_id: str, map_index: int) -> tasks.Holding:

@@ -8,7 +8,7 @@ from tradewind.model.states import AttemptState, Outcome, TaskState
 from tradewind.operations.why import services
 from tradewind.operations.why.case import Case
 from tradewind.operations.why.reason import Reason
-from tradewind.operations.why.words import command, index_flag, name_of, span
+from tradewind.operations.why.words import command, name_of, span, task_command
 from tradewind.protocol.handoff import Handoff
 from tradewind.store import attempts, launches, prompts
 
@@ -26,8 +26,8 @@ def of_busy(case: Case, run: RunRecord, task: TaskRecord) -> Reason:
             "starting", f"{name} has just ended an attempt, of which the scheduler is to hear."
         )
     if asked := next((p for p in prompts.still_open(case.connection) if p.task == task.key), None):
-        words = "prompts", "answer", run.dag_id, task.task_id, run.run_id, *index_flag(task)
-        cure = f"{command(*words)} --choose {'|'.join(asked.prompt.options)}"
+        answer = task_command("prompts", "answer", run, task)
+        cure = f"{answer} --choose {'|'.join(asked.prompt.options)}"
         text = f"{name} waits for a person to answer: {asked.prompt.subject}"
         return Reason("prompt", text, cure, needs_person=True)
     if task.state is TaskState.DEFERRED:
@@ -40,7 +40,7 @@ def of_busy(case: Case, run: RunRecord, task: TaskRecord) -> Reason:
     host = next(hosts, account and account.host)
     began = task.start_date or attempt.started_at or case.now
     text = f"{name} has been running for {span(case.now - began)}{f' on {host}' if host else ''}."
-    inspect = command("tasks", "inspect", run.dag_id, task.task_id, run.run_id, *index_flag(task))
+    inspect = task_command("tasks", "inspect", run, task)
     if account and (stall := account.stall):
         text += f" It has stalled, and done nothing for {span(case.now - stall.since)}."
         cure = (
@@ -61,8 +61,8 @@ def of_sleeper(case: Case, run: RunRecord, task: TaskRecord, until: datetime) ->
         text = f"{name} is waiting for something, and looks again at {when}."
         return Reason("sensor", text, log_tail=_last_words(case, run, task))
     text = f"{name} failed try {task.try_number}, and is retried at {when}. {task.error or ''}"
-    words = "tasks", "run", run.dag_id, task.task_id, run.run_id, *index_flag(task)
-    return Reason("retry_delay", text.rstrip(), f"To retry now: {command(*words)}")
+    retry = task_command("tasks", "run", run, task)
+    return Reason("retry_delay", text.rstrip(), f"To retry now: {retry}")
 
 
 def _of_queued(

@@ -11,11 +11,12 @@ from tradewind.archive.stores import StoreError
 from tradewind.core.explain import Inquiry
 from tradewind.core.graph import Graph
 from tradewind.core.questions import DagLoaded, FindPast, PastFound, RunLoaded
+from tradewind.core.trigger_rules import Role
 from tradewind.executors.celery import roster
 from tradewind.logs import paths
-from tradewind.model.records import MAIN_SHARD, RunRecord, TaskRecord
-from tradewind.model.spec import DagSpec
-from tradewind.operations.services import Service, is_up, of_entries
+from tradewind.model.records import MAIN_SHARD, UNMAPPED, RunRecord, TaskRecord
+from tradewind.model.spec import DagSpec, TaskSpec
+from tradewind.operations.services import Service, of_entries
 from tradewind.operations.why.words import span
 from tradewind.scheduler.shards import MainShard
 from tradewind.scheduler.storage import Storage
@@ -31,7 +32,7 @@ class Case:
         self.database, self.connection, self.now = database, connection, datetime.now(UTC)
         self.pools = {pool.name: pool for pool in pools.every(connection)}
         self.stored = _Stored(connection)
-        self.dag = self.stored.dag(dag_id)
+        self.dag_id, self.dag = dag_id, self.stored.dag(dag_id)
         self.spec = self.dag.spec
         limits = Storage(database, MainShard()).limits()
         self.inquiry = Inquiry(dag_id, self.stored, limits, self.pools.values(), self.now)
@@ -47,9 +48,6 @@ class Case:
     @cached_property
     def listed(self) -> list[Service]:
         return of_entries(self.services)
-
-    def at_work(self, name: str) -> list[Service]:
-        return [each for each in self.listed if each["name"] == name and is_up(each)]
 
     def time(self, moment: datetime) -> str:
         """On the DAG's own clock."""
@@ -71,6 +69,21 @@ class Case:
 
     def spec_of(self, run: RunRecord) -> DagSpec:
         return self.stored.run(run.id).spec(self.spec)
+
+    def task_spec(self, run: RunRecord, task: TaskRecord) -> TaskSpec:
+        node = self.graph(run).nodes.get(task.task_id)
+        return node.spec if node else TaskSpec(task_id=task.task_id)
+
+    def upstreams(
+        self, run: RunRecord, task: TaskRecord, role: Role | None = None
+    ) -> list[TaskRecord]:
+        instances, found = self.instances(run.id), {}
+        for edge in self.graph(run).in_edges(self.task_spec(run, task)):
+            for each in instances.get(edge.task_id, ()) if role in (None, edge.role) else ():
+                indexes = task.map_index, each.map_index
+                if not edge.aligned or UNMAPPED in indexes or indexes[0] == indexes[1]:
+                    found[each.key] = each
+        return list(found.values())
 
     def _graph(self, run: int, scope: tuple[str, ...]) -> Graph:
         spec = self.stored.run(run).spec(self.spec)

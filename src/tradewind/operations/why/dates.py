@@ -6,7 +6,7 @@ from tradewind.model.records import RunRecord
 from tradewind.model.schedule import Continuous, Never, Once
 from tradewind.model.states import Presence
 from tradewind.operations import runs as run_operations
-from tradewind.operations.days import Dates
+from tradewind.operations.days import MOST_TICKS, Dates
 from tradewind.operations.why import limits, schedule
 from tradewind.operations.why.case import Case
 from tradewind.operations.why.reason import Reason
@@ -14,8 +14,6 @@ from tradewind.operations.why.words import command
 from tradewind.store.dags import StoredDag
 from tradewind.store.database import Database
 from tradewind.timetables.words import in_words
-
-_SECONDS_IN_A_DAY = 25 * 3600
 
 
 def run_meant_by(database: Database, dag_id: str, id_or_date: str) -> RunRecord | Dates:
@@ -27,24 +25,23 @@ def run_meant_by(database: Database, dag_id: str, id_or_date: str) -> RunRecord 
         raise
 
 
-def of_date(case: Case, dag_id: str, first: datetime, last: datetime) -> list[Reason]:
+def of_date(case: Case, first: datetime, last: datetime) -> list[Reason]:
     from tradewind.operations import calendar  # which brings the parser
 
     dag = case.dag
     spec, record, date = dag.spec, dag.record, case.time(first)
     stored, ticks = StoredDag(record, spec, Presence.PRESENT), []
     if not isinstance(spec.schedule, Never | Once | Continuous):
-        ticks = calendar.between(case.database, stored, first, last, _SECONDS_IN_A_DAY)
+        ticks = calendar.between(case.database, stored, first, last, MOST_TICKS)
     if not ticks:
         text = f"There is no run for {date}, which is no date of its schedule."
         text += f"\n{in_words(spec.schedule)}."
-        return [Reason("not_a_tick", text, f"See its dates: {command('dags', 'preview', dag_id)}")]
+        cure = f"See its dates: {command('dags', 'preview', case.dag_id)}"
+        return [Reason("not_a_tick", text, cure)]
     times, bounds = ticks[0], spec.restriction
-    start, name = (
-        times.interval.start,
-        f"There is no run for {case.time(times.interval.start)}",
-    )
-    backfill = f"To run it: {schedule.backfill_command(dag_id, start, ticks[-1].interval.start)}"
+    start = times.interval.start
+    name = f"There is no run for {case.time(start)}"
+    backfill = f"To run it: {schedule.backfill_command(case, start, ticks[-1].interval.start)}"
     if bounds.earliest and start < bounds.earliest:
         text = f"{name}, which is before its start_date, {case.time(bounds.earliest)}."
         return [Reason("start_date", text, backfill)]
@@ -53,11 +50,11 @@ def of_date(case: Case, dag_id: str, first: datetime, last: datetime) -> list[Re
         return [Reason("end_date", text, backfill)]
     paused = [limits.of_pause(case)] if record.is_paused else []
     if times.run_after > case.now:
-        return [schedule.of_future(case, dag_id, times, is_next=False), *paused]
+        return [schedule.of_future(case, times, is_next=False), *paused]
     coming = case.inquiry.of_schedule().next_run
     has_passed = record.last_interval_start and record.last_interval_start >= start
     if not has_passed and (bounds.catchup or not coming or coming.interval.start <= start):
-        because = paused or list(schedule.of_next_run(case, dag_id, follows=True))
+        because = paused or list(schedule.of_next_run(case, follows=True))
         return [Reason("run_due", f"{name} yet, though it is due.", because=because)]
     if bounds.catchup:
         text = (

@@ -41,7 +41,7 @@ def of_unknown_dag(database: Database, dag_id: str) -> Reason | None:
     return None
 
 
-def of_file(case: Case, dag_id: str) -> Iterator[Reason]:
+def of_file(case: Case) -> Iterator[Reason]:
     dag = case.dag
     if not dag.has_file:
         text = (
@@ -49,7 +49,7 @@ def of_file(case: Case, dag_id: str) -> Iterator[Reason]:
         )
         yield Reason("no_file", text, "Put it back in the DAG folder.", needs_person=True)
     elif file := files.get(case.connection, dag.spec.fileloc):
-        problems = (each for each in file.problems if each.dag_id in (None, dag_id))
+        problems = (each for each in file.problems if each.dag_id in (None, case.dag_id))
         its = [_of_problem(case.connection, file.path, each) for each in problems]
         if its:
             text = "Its file cannot be imported, so the last good version is what runs."

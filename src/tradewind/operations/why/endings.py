@@ -6,11 +6,17 @@ from collections.abc import Container
 
 from tradewind.core.trigger_rules import Role
 from tradewind.model.records import UNMAPPED, RunRecord, TaskRecord
-from tradewind.model.spec import TaskSpec
 from tradewind.model.states import FAILED_STATES, Outcome, TaskState, TriggerRule
 from tradewind.operations.why.case import Case
 from tradewind.operations.why.reason import Reason
-from tradewind.operations.why.words import command, index_flag, name_of, some
+from tradewind.operations.why.words import (
+    clear_failed_command,
+    command,
+    index_flag,
+    name_of,
+    some,
+    task_command,
+)
 from tradewind.store import attempts
 
 _MOST_ROOTS = 3
@@ -36,7 +42,7 @@ def clear_command(case: Case, run: RunRecord, task: TaskRecord) -> str:
         t.cut_short for t in case.stored.run(run.id).tasks
     )
     if is_stopped and task.state in FAILED_STATES:
-        return command("tasks", "clear", run.dag_id, "--run", run.run_id, "--only-failed")
+        return clear_failed_command(run)
     pattern = f"^{re.escape(task.task_id)}$"
     words = "tasks", "clear", run.dag_id, "--run", run.run_id, "-t", pattern, *index_flag(task)
     return command(*words, "--downstream")
@@ -55,8 +61,8 @@ def _of_task(case: Case, run: RunRecord, task: TaskRecord) -> Reason:
         fails_fast = case.spec_of(run).fail_fast
         usual = "another task failed, under fail_fast" if fails_fast else "its run was stopped"
         text = f"{name} is {task.state}, as {_RUN_STOPPED.get(run.reason or '', usual)}."
-        cure = command("tasks", "clear", run.dag_id, "--run", run.run_id, "--only-failed")
-        return Reason("cut_short", text, f"To go on: {cure}", needs_person=True)
+        cure = f"To go on: {clear_failed_command(run)}"
+        return Reason("cut_short", text, cure, needs_person=True)
     match task.state:
         case TaskState.SUCCESS:
             return Reason("succeeded", f"{name} succeeded at {at}.")
@@ -64,7 +70,7 @@ def _of_task(case: Case, run: RunRecord, task: TaskRecord) -> Reason:
             return Reason("removed", f"{name} is no longer in the DAG, or its list has shrunk.")
         case TaskState.FAILED:
             text = f"{name} failed on try {task.try_number}, at {at}. {task.error or ''}".rstrip()
-            logs = command("tasks", "logs", run.dag_id, task.task_id, run.run_id, *index_flag(task))
+            logs = task_command("tasks", "logs", run, task)
             return Reason("failed", text, f"Its log: {logs}\n{again}", needs_person=True)
         case TaskState.UPSTREAM_FAILED:
             return _of_upstream_failure(case, run, task, again)
@@ -86,12 +92,12 @@ def _of_upstream_failure(case: Case, run: RunRecord, task: TaskRecord, again: st
 def _of_skip(case: Case, run: RunRecord, task: TaskRecord) -> Reason:
     if own := _own_skip(case, run, task):
         return own
-    name, spec = f"Task {name_of(task)}", spec_of(case, run, task)
+    name, spec = f"Task {name_of(task)}", case.task_spec(run, task)
     text = f"{name} was skipped by its trigger rule. {rule_of(case, run, task)}"
     ended = task.end_date or case.now
     if any(
         (each.end_date or case.now) > ended and each.tries_before_clear
-        for each in upstreams(case, run, task)
+        for each in case.upstreams(run, task)
     ):
         text = f"{name} was skipped before a task above it was cleared, and has stayed so."
         return Reason("trigger_rule", text, f"To judge it again: {clear_command(case, run, task)}")
@@ -117,9 +123,9 @@ def _own_skip(case: Case, run: RunRecord, task: TaskRecord) -> Reason | None:
             if task.task_id in other.skips and other.map_index in (UNMAPPED, task.map_index):
                 text = f"{name} was skipped by {name_of(other)}, a branch or a short circuit."
                 return Reason("branch", text, log_tail=case.log_tail(run, other, 2))
-    sources = upstreams(case, run, task, Role.MAP_SOURCE)
-    is_unexpanded = task.map_index == UNMAPPED and spec_of(case, run, task).map_length
-    if is_unexpanded and not any(t.state is TaskState.SKIPPED for t in upstreams(case, run, task)):
+    sources = case.upstreams(run, task, Role.MAP_SOURCE)
+    is_unexpanded = task.map_index == UNMAPPED and case.task_spec(run, task).map_length
+    if is_unexpanded and not any(t.state is TaskState.SKIPPED for t in case.upstreams(run, task)):
         if marked := [each for each in sources if each.marked_by]:
             text = f"{name} was skipped, as {name_of(marked[0])} was marked, and so gave no list."
             return Reason("nothing_to_map", text)
@@ -132,15 +138,15 @@ def _own_skip(case: Case, run: RunRecord, task: TaskRecord) -> Reason | None:
 
 def rule_of(case: Case, run: RunRecord, task: TaskRecord) -> str:
     by_state: dict[str, list[str]] = {}
-    for each in upstreams(case, run, task):
+    for each in case.upstreams(run, task):
         by_state.setdefault(each.state or "waiting", []).append(name_of(each))
     states = "; ".join(f"{state}: {some(names)}" for state, names in by_state.items())
-    rule = spec_of(case, run, task).trigger_rule
+    rule = case.task_spec(run, task).trigger_rule
     return f"The rule is {rule}, and its upstreams are now {states or 'none'}."
 
 
 def _all_skipped(case: Case, run: RunRecord, task: TaskRecord) -> bool:
-    return all(each.state is TaskState.SKIPPED for each in upstreams(case, run, task))
+    return all(each.state is TaskState.SKIPPED for each in case.upstreams(run, task))
 
 
 def _reached(
@@ -155,30 +161,13 @@ def _reached(
     while pending:
         below = pending.popleft()
         # The instances of a task share their upstreams, unless they are in a mapped group.
-        which = below.key if spec_of(case, run, below).mapped_group else below.task_id
+        which = below.key if case.task_spec(run, below).mapped_group else below.task_id
         if which in asked:
             continue
         asked.add(which)
-        for each in upstreams(case, run, below):
+        for each in case.upstreams(run, below):
             if each.state in states and each.key not in found:
                 found[each.key] = each
                 if each.state is through:
                     pending.append(each)
     return list(found.values())[1:]
-
-
-def upstreams(
-    case: Case, run: RunRecord, task: TaskRecord, role: Role | None = None
-) -> list[TaskRecord]:
-    instances, found = case.instances(run.id), {}
-    for edge in case.graph(run).in_edges(spec_of(case, run, task)):
-        for each in instances.get(edge.task_id, ()) if role in (None, edge.role) else ():
-            indexes = task.map_index, each.map_index
-            if not edge.aligned or UNMAPPED in indexes or indexes[0] == indexes[1]:
-                found[each.key] = each
-    return list(found.values())
-
-
-def spec_of(case: Case, run: RunRecord, task: TaskRecord) -> TaskSpec:
-    node = case.graph(run).nodes.get(task.task_id)
-    return node.spec if node else TaskSpec(task_id=task.task_id)

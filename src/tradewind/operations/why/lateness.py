@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from tradewind.model.records import RunRecord, TaskRecord
-from tradewind.operations.why import endings
 from tradewind.operations.why.case import Case
 from tradewind.operations.why.reason import Reason
 from tradewind.operations.why.words import name_of, span
@@ -24,12 +23,12 @@ def of_task(case: Case, run: RunRecord, task: TaskRecord) -> list[Reason]:
     if not task.ready_at or not first or not first.started_at:
         return []
     ready_at, legs = task.ready_at, _legs_of_run(case, run)
-    ends = [(t.end_date, name_of(t)) for t in endings.upstreams(case, run, task) if t.end_date]
+    ends = [(t.end_date, name_of(t)) for t in case.upstreams(run, task) if t.end_date]
     if last := max((end for end in ends if end[0] <= ready_at), default=None):
         legs.append((last[0], f"for its upstreams, of which {last[1]} ended last"))
     if task.try_number > 1:
         legs.append((ready_at, "on earlier tries, and between them"))
-    elif endings.spec_of(case, run, task).depends_on_past:
+    elif case.task_spec(run, task).depends_on_past:
         legs.append((ready_at, "for the run before (depends_on_past)"))
     legs.append((first.queued_at, "for a slot in its pool or under another limit, or in a pause"))
     legs.append((first.started_at, "for a worker"))

@@ -16,7 +16,7 @@ _AUTOMATIC = "max_consecutive_failed_dag_runs"
 
 
 def of_pause(case: Case) -> Reason:
-    record, dag_id = case.dag.record, case.spec.dag_id
+    record, dag_id = case.dag.record, case.dag_id
     since = f" since {case.when(record.paused_at)}" if record.paused_at else ""
     if record.paused_by == _AUTOMATIC:
         who = f"It paused itself after too many failed runs ({_AUTOMATIC})."

@@ -5,7 +5,7 @@ from tradewind.model.states import RunState, TaskState
 from tradewind.operations.why import lateness, tasks
 from tradewind.operations.why.case import Case
 from tradewind.operations.why.reason import Reason
-from tradewind.operations.why.words import command, span
+from tradewind.operations.why.words import clear_failed_command, span
 
 _STOPPED = {
     "timed_out": "It passed its dagrun_timeout.",
@@ -44,6 +44,6 @@ def _of_ended(case: Case, run: RunRecord) -> Reason:
     if not failed and run.reason == "task_failure":
         failed = tasks.in_groups(case, run, undone)
     text = f"{name} failed at {at}, after {took}. {run.error or _STOPPED.get(run.reason or '', '')}"
-    again = command("tasks", "clear", run.dag_id, "--run", run.run_id, "--only-failed")
+    again = clear_failed_command(run)
     cure = f"To go on: {again}" if not failed and (undone or run.error) else None
     return Reason("run_failed", text.rstrip(), cure, failed, needs_person=True)

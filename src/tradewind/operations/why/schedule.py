@@ -19,31 +19,31 @@ from tradewind.timetables.words import in_words
 _RUNS_SHOWN = 3
 
 
-def of_dag(case: Case, dag_id: str) -> list[Reason]:
-    dag, under_way = case.dag, case.stored.unfinished_runs(dag_id)
+def of_dag(case: Case) -> list[Reason]:
+    dag, under_way = case.dag, case.stored.unfinished_runs(case.dag_id)
     reasons = [limits.of_pause(case)] if dag.record.is_paused else []
     if dag.has_file:
-        reasons += of_next_run(case, dag_id, follows=False)
+        reasons += of_next_run(case, follows=False)
     own = [run for run in under_way if run.backfill not in {each.id for each in dag.backfills}]
     reasons += [tasks.of_run_under_way(case, run) for run in own[:_RUNS_SHOWN]]
     if untold := [run.run_id for run in own[_RUNS_SHOWN:]]:
         reasons.append(Reason("more", f"For {some(untold, 2)}, ask by name."))
     for backfill in dag.backfills:
-        reasons += of_backfill(case, dag_id, backfill.id)
+        reasons += of_backfill(case, backfill.id)
     if not under_way:
-        for latest in stored_runs.listed(case.connection, dag_id, without_tests=True, limit=1):
+        for latest in stored_runs.listed(case.connection, case.dag_id, without_tests=True, limit=1):
             reasons += runs.of_run(case, latest)
     return reasons
 
 
-def of_backfill(case: Case, dag_id: str, number: int) -> list[Reason]:
+def of_backfill(case: Case, number: int) -> list[Reason]:
     dag = case.dag
     if not (backfill := next((each for each in dag.backfills if each.id == number), None)):
         return []
     text = (
         f"Backfill {number} is {backfill.state}, at date {backfill.taken:,} of {backfill.size:,}."
     )
-    its = [run for run in case.stored.unfinished_runs(dag_id) if run.backfill == number]
+    its = [run for run in case.stored.unfinished_runs(case.dag_id) if run.backfill == number]
     reason = Reason(
         "backfill", text, because=[tasks.of_run_under_way(case, run) for run in its[:1]]
     )
@@ -57,7 +57,7 @@ def of_backfill(case: Case, dag_id: str, number: int) -> list[Reason]:
     return [reason]
 
 
-def of_next_run(case: Case, dag_id: str, *, follows: bool) -> Iterator[Reason]:
+def of_next_run(case: Case, *, follows: bool) -> Iterator[Reason]:
     """`follows` goes on to what the runs that are in its way wait for."""
     dag, outlook = case.dag, case.inquiry.of_schedule()
     spec, times = dag.spec, outlook.next_run
@@ -72,23 +72,21 @@ def of_next_run(case: Case, dag_id: str, *, follows: bool) -> Iterator[Reason]:
         cure = f"Run what updates it, or record an update: {command('assets', 'emit', missing[0])}"
         yield Reason("assets", text, cure)
     if times and not is_due:
-        yield of_future(case, dag_id, times, is_next=True)
+        yield of_future(case, times, is_next=True)
     elif not times and not spec.awaits:
-        yield _of_no_next_run(case, dag_id)
+        yield _of_no_next_run(case)
     elif is_due and (outlook.in_the_way or not spec.max_active_runs):
         full = limits.of_active_runs(spec.max_active_runs, outlook.in_the_way)
         full.because = tasks.of_holders(case, outlook.in_the_way) if follows else []
-        yield Reason(
-            "run_due", f"{_due(case, dag_id, times)}, but cannot be created.", because=[full]
-        )
+        yield Reason("run_due", f"{_due(case, times)}, but cannot be created.", because=[full])
     elif is_due:
         then = "is created once it is unpaused" if dag.record.is_paused else "is created next"
-        yield Reason("run_due", f"{_due(case, dag_id, times)}, and {then}.")
+        yield Reason("run_due", f"{_due(case, times)}, and {then}.")
     if times and not spec.restriction.catchup:
-        yield from _of_dates_passed_over(case, dag_id, times)
+        yield from _of_dates_passed_over(case, times)
 
 
-def of_future(case: Case, dag_id: str, times: RunTimes, *, is_next: bool) -> Reason:
+def of_future(case: Case, times: RunTimes, *, is_next: bool) -> Reason:
     dag, (start, end) = case.dag, (times.interval.start, times.interval.end)
     name = f"The {'next run, ' if is_next else 'run '}for {case.time(start)}{',' * is_next}"
     wait, earliest = span(times.run_after - case.now), dag.spec.restriction.earliest
@@ -106,19 +104,19 @@ def of_future(case: Case, dag_id: str, times: RunTimes, *, is_next: bool) -> Rea
     return reason
 
 
-def backfill_command(dag_id: str, first: datetime, last: datetime) -> str:
-    return command("dags", "backfill", dag_id, "-s", first.isoformat(), "-e", last.isoformat())
+def backfill_command(case: Case, first: datetime, last: datetime) -> str:
+    return command("dags", "backfill", case.dag_id, "-s", first.isoformat(), "-e", last.isoformat())
 
 
-def _due(case: Case, dag_id: str, times: RunTimes | None) -> str:
+def _due(case: Case, times: RunTimes | None) -> str:
     if not times or times.run_after > case.now:
         return "The updates that it waits for have come, so a run is due"
     since = case.when(times.run_after)
     return f"The run for {case.time(times.interval.start)} has been due since {since}"
 
 
-def _of_no_next_run(case: Case, dag_id: str) -> Reason:
-    spec, trigger = case.spec, f"To run it: {command('dags', 'trigger', dag_id)}"
+def _of_no_next_run(case: Case) -> Reason:
+    spec, trigger = case.spec, f"To run it: {command('dags', 'trigger', case.dag_id)}"
     earliest, latest = spec.restriction.earliest, spec.restriction.latest
     if isinstance(spec.schedule, Never):
         return Reason("no_schedule", "It has no schedule, and runs only when triggered.", trigger)
@@ -132,16 +130,15 @@ def _of_no_next_run(case: Case, dag_id: str) -> Reason:
     )
 
 
-def _of_dates_passed_over(case: Case, dag_id: str, times: RunTimes) -> Iterator[Reason]:
+def _of_dates_passed_over(case: Case, times: RunTimes) -> Iterator[Reason]:
     dag = case.dag
     if isinstance(dag.spec.schedule, Custom) or not dag.spec.restriction.earliest:
         return
-    timetable, all_dates = (
-        timetable_for(dag.spec.schedule),
-        replace(dag.spec.restriction, catchup=True),
-    )
-    is_cleaned = stored_runs.horizon_of(case.connection, dag_id)  # so its first runs are unknown
-    oldest = None if is_cleaned else stored_runs.earliest_date(case.connection, dag_id)
+    timetable = timetable_for(dag.spec.schedule)
+    all_dates = replace(dag.spec.restriction, catchup=True)
+    # After a cleaning, its first runs are unknown.
+    is_cleaned = stored_runs.horizon_of(case.connection, case.dag_id)
+    oldest = None if is_cleaned else stored_runs.earliest_date(case.connection, case.dag_id)
     for last, upto in (dag.record.last_interval, times.interval.start), (None, oldest):
         first = timetable.next_run(last, all_dates, case.now)
         if first and upto and first.interval.end <= upto and first.interval.start < upto:
@@ -151,7 +148,6 @@ def _of_dates_passed_over(case: Case, dag_id: str, times: RunTimes) -> Iterator[
                 f"{case.time(upto)} get no scheduled run."
             )
             until = upto - timedelta(seconds=1)
-            yield Reason(
-                "catchup_off", text, f"If they are wanted: {backfill_command(dag_id, start, until)}"
-            )
+            cure = f"If they are wanted: {backfill_command(case, start, until)}"
+            yield Reason("catchup_off", text, cure)
             return

@@ -6,6 +6,7 @@ from tradewind.model.records import MAIN_SHARD, AttemptRecord
 from tradewind.model.routing import DEFAULT_QUEUE, ExecutorKind
 from tradewind.model.states import AttemptState
 from tradewind.operations import remote_health
+from tradewind.operations.services import at_work
 from tradewind.operations.why.case import Case
 from tradewind.operations.why.reason import Reason
 from tradewind.operations.why.words import span
@@ -25,7 +26,7 @@ def of_scheduler(case: Case) -> list[Reason]:
 def of_worker(case: Case, attempt: AttemptRecord | None) -> list[Reason]:
     if attempt and attempt.executor is not ExecutorKind.LOCAL:
         return _of_remote(case, attempt)
-    if case.at_work("worker"):
+    if at_work(case.listed, "worker"):
         return []
     text = f"No worker takes tasks from queue {attempt.queue if attempt else DEFAULT_QUEUE!r}."
     return [Reason("no_worker", text, _start("scheduler"), needs_person=True)]
@@ -41,7 +42,7 @@ def of_queue(case: Case, queue: str) -> Reason:
 
 
 def of_triggerer(case: Case) -> list[Reason]:
-    if case.at_work("triggerer"):
+    if at_work(case.listed, "triggerer"):
         return []
     text = "No triggerer is running, so nobody is watching for that."
     return [Reason("no_triggerer", text, _start("triggerer"), needs_person=True)]

@@ -12,7 +12,7 @@ from tradewind.operations import runs as run_operations
 from tradewind.operations.why import attempts, endings, lateness, limits
 from tradewind.operations.why.case import Case
 from tradewind.operations.why.reason import Reason
-from tradewind.operations.why.words import command, index_flag, name_of, some
+from tradewind.operations.why.words import command, index_flag, name_of, some, task_command
 from tradewind.store import runs
 from tradewind.store.database import Database
 
@@ -57,7 +57,7 @@ def frontier(case: Case, run: RunRecord, tasks: Iterable[TaskRecord]) -> list[Ta
     while pending:
         task = pending.popleft()
         # The instances of a task share their upstreams, unless they are in a mapped group.
-        which = task.key if endings.spec_of(case, run, task).mapped_group else task.task_id
+        which = task.key if case.task_spec(run, task).mapped_group else task.task_id
         if task.state is None and which in asked:
             continue
         first = next(iter(case.inquiry.of_task(run, task.key)), None) if not task.state else None
@@ -93,7 +93,7 @@ def in_groups(case: Case, run: RunRecord, tasks: list[TaskRecord]) -> list[Reaso
 
 
 def _straits(case: Case, run: RunRecord, task: TaskRecord) -> Hashable:
-    spec = endings.spec_of(case, run, task)
+    spec = case.task_spec(run, task)
     limited = spec.max_active_tis_per_dag is not None or spec.max_active_tis_per_dagrun is not None
     is_particular = limited or (task.state is None and spec.depends_on_past)
     needs = spec.pool, spec.pool_slots, spec.executor, spec.queue
@@ -101,7 +101,7 @@ def _straits(case: Case, run: RunRecord, task: TaskRecord) -> Hashable:
 
 
 def _of_unfinished(case: Case, run: RunRecord, task: TaskRecord) -> Reason:
-    name, spec = f"Task {name_of(task)}", endings.spec_of(case, run, task)
+    name, spec = f"Task {name_of(task)}", case.task_spec(run, task)
     if task.attempt is not None:
         return attempts.of_busy(case, run, task)
     if run.end_date:
@@ -144,24 +144,14 @@ def _of_past(case: Case, run: RunRecord, task: TaskRecord, past: Past) -> Reason
     previous, instances = past.previous, case.instances(past.previous.id)
     at_fault = [t for name in past.states for t in instances.get(name, ()) if t.state not in _GOOD]
     if not at_fault:
-        force = "tasks", "run", run.dag_id, task.task_id, run.run_id, *index_flag(task), "-I"
+        force = task_command("tasks", "run", run, task, "-I")
         lack = f"Run {previous.run_id} has no such task, as it is older than the task."
-        root = Reason(
-            "past_lacks_task", lack, f"Run it regardless: {command(*force)}", needs_person=True
-        )
+        root = Reason("past_lacks_task", lack, f"Run it regardless: {force}", needs_person=True)
         return Reason("depends_on_past", text, because=[root])
     cure = None
     if (first := at_fault[0]).state in FINISHED_STATES:
-        mark = (
-            "tasks",
-            "mark",
-            run.dag_id,
-            first.task_id,
-            previous.run_id,
-            "success",
-            *index_flag(first),
-        )
-        cure = f"Or, to go on without it: {command(*mark)}"
+        words = "tasks", "mark", run.dag_id, first.task_id, previous.run_id, "success"
+        cure = f"Or, to go on without it: {command(*words, *index_flag(first))}"
     return Reason("depends_on_past", text, cure, in_groups(case, previous, at_fault))
 
 
@@ -237,7 +227,7 @@ def holding(case: Case, run: RunRecord, task_id: str, map_index: int) -> Holding
     names = None
     if past:
         names = f"{some(sorted(past.states))} has not succeeded in run {past.previous.run_id}."
-    branches = [t.task_id for t in endings.upstreams(case, run, task) if task_id in t.skips]
+    branches = [t.task_id for t in case.upstreams(run, task) if task_id in t.skips]
     why_not = f"{branches[0]} has ruled it out." if branches else endings.rule_of(case, run, task)
     return Holding(why_not if upstreams else None, names)
 

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 from datetime import timedelta
 
-from tradewind.model.records import UNMAPPED, TaskRecord
+from tradewind.model.records import UNMAPPED, RunRecord, TaskRecord
 
 _UNITS = {"d": 86400, "h": 3600, "min": 60, "s": 1}
 
@@ -35,3 +35,11 @@ def command(*words: object) -> str:
 
 def index_flag(task: TaskRecord) -> list[str]:
     return [] if task.map_index == UNMAPPED else ["--map-index", str(task.map_index)]
+
+
+def task_command(group: str, verb: str, run: RunRecord, task: TaskRecord, *more: str) -> str:
+    return command(group, verb, run.dag_id, task.task_id, run.run_id, *index_flag(task), *more)
+
+
+def clear_failed_command(run: RunRecord) -> str:
+    return command("tasks", "clear", run.dag_id, "--run", run.run_id, "--only-failed")

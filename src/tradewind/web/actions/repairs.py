@@ -12,8 +12,8 @@ from tradewind.model.query import Query
 from tradewind.model.records import UNMAPPED, RunRecord
 from tradewind.model.selection import Only
 from tradewind.model.states import RunState, TaskState
-from tradewind.operations import deleting, reach, repairs
-from tradewind.operations.browsing import instances, runs
+from tradewind.operations import deleting, repairs
+from tradewind.operations.browsing import instances, repairing, runs
 from tradewind.operations.browsing.instances import Place
 from tradewind.operations.browsing.view import View
 from tradewind.operations.choosing import Choice
@@ -111,7 +111,7 @@ def preview_clear(reader: Reading, dag_id: str, dag_run_id: str, form: ClearForm
 @routes.post("/clear", Right.EDIT)
 def clear(view: Seen, dag_id: str, dag_run_id: str, form: ClearForm) -> Done:
     run = runs.find(view, dag_id, dag_run_id)
-    reach.carry_out(view, plan := form.within_its_preview(_clearing(view, run, form)))
+    repairing.carry_out(view, plan := form.within_its_preview(_clearing(view, run, form)))
     if form.note:
         _set_note(view, run, form, form.note)
     return done(f"Cleared {counted(len(plan.tasks('cleared')), 'task')}.")
@@ -125,10 +125,8 @@ def show_mark_form(
     task_id: Text | None = None,
     map_index: Whole | None = None,
 ) -> Response:
-    run, form = (
-        runs.find(reader.view, dag_id, dag_run_id),
-        MarkForm(task_id=task_id, map_index=map_index),
-    )
+    run = runs.find(reader.view, dag_id, dag_run_id)
+    form = MarkForm(task_id=task_id, map_index=map_index)
     return _show(reader, "forms/mark", run, form, _marking(reader.view, run, form))
 
 
@@ -141,7 +139,7 @@ def preview_mark(reader: Reading, dag_id: str, dag_run_id: str, form: MarkForm) 
 @routes.post("/mark", Right.EDIT)
 def mark(view: Seen, dag_id: str, dag_run_id: str, form: MarkForm) -> Done:
     run = runs.find(view, dag_id, dag_run_id)
-    reach.carry_out(view, form.within_its_preview(_marking(view, run, form)))
+    repairing.carry_out(view, form.within_its_preview(_marking(view, run, form)))
     if form.note:
         _set_note(view, run, form, form.note)
     return done(f"Marked {form.task_id or 'the run'} {form.state}.")
@@ -180,9 +178,9 @@ def delete_run(view: Seen, dag_id: str, dag_run_id: str) -> Done:
 
 
 def _clearing(view: View, run: RunRecord, form: ClearForm) -> Plan:
-    chosen = reach.runs_around(view, run, past=form.past, future=form.future)
+    chosen = repairing.runs_around(view, run, past=form.past, future=form.future)
     only = Only.FAILED if form.only_failed else None
-    return reach.plan_clear(
+    return repairing.plan_clear(
         view,
         chosen,
         form.choice(only, with_teardowns=form.upstream or form.downstream),
@@ -191,9 +189,9 @@ def _clearing(view: View, run: RunRecord, form: ClearForm) -> Plan:
 
 
 def _marking(view: View, run: RunRecord, form: MarkForm) -> Plan:
-    chosen = reach.runs_around(view, run, past=form.past, future=form.future)
+    chosen = repairing.runs_around(view, run, past=form.past, future=form.future)
     if form.task_id is not None:
-        return reach.plan_mark(view, run, chosen, form.choice(), TaskState(form.state))
+        return repairing.plan_mark(view, run, chosen, form.choice(), TaskState(form.state))
     return sum(
         (repairs.plan_mark_run(view.database, each, RunState(form.state)) for each in chosen),
         Plan(),

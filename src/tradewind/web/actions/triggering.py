@@ -40,10 +40,8 @@ class UnpauseForm(Body):
 def show_trigger_form(reader: Reading, dag_id: str, like: Text | None = None) -> Response:
     """`like` names a run whose conf is to be filled in."""
     view, spec = reader.view, reader.view.dag(dag_id).spec
-    dag, conf = (
-        dags.find(view.database, dag_id),
-        of_stored(runs.find(view, dag_id, like).conf) if like else {},
-    )
+    dag = dags.find(view.database, dag_id)
+    conf = of_stored(runs.find(view, dag_id, like).conf) if like else {}
     fields = params.fields_of(spec.params, conf, reader.request.query_params)
     return reader.render(
         "forms/trigger",

@@ -9,7 +9,6 @@ from pydantic import Field
 from tradewind.api.fields import Body, Text, Whole
 from tradewind.api.routing import Routes, Seen
 from tradewind.model.access import Right
-from tradewind.model.errors import Clash
 from tradewind.model.query import Query, Test
 from tradewind.model.records import Pool
 from tradewind.operations import connections, pools, variables
@@ -121,9 +120,8 @@ def show_pool_form(reader: Reading, name: Text | None = None) -> Response:
 @routes.post("/pools/edit", Right.CONFIGURE)
 def save_pool(view: Seen, form: PoolForm) -> Done:
     name = form.name.strip() if form.is_new else form.name
-    if form.is_new and any(pool.name == name for pool in pools.listed(view.database)):
-        raise Clash(f"Pool {name!r} exists. Change it, or choose another name.")
-    pools.put(view.database, Pool(name, form.slots, form.description, form.include_deferred))
+    store = pools.add if form.is_new else pools.put
+    store(view.database, Pool(name, form.slots, form.description, form.include_deferred))
     return done(f"Saved {name}.")
 
 

@@ -39,10 +39,8 @@ class Gantt(NamedTuple):
 
 def gantt(view: View, run: RunRecord, clock: Clock, *, only_critical: bool, offset: int) -> Gantt:
     forecast = forecasts.in_brief(view.database, run, spec_of(view, run))
-    critical, spans = (
-        set(forecast.critical_path),
-        {s.task_id: s for s in glances.spans(view, [run])},
-    )
+    critical = set(forecast.critical_path)
+    spans = {s.task_id: s for s in glances.spans(view, [run])}
     tasks = [t for t in forecast.tasks if t.task_id in critical or not only_critical]
     shown = sorted(tasks, key=lambda task: task.start)[offset:][:ROWS]
     names = [task.task_id for task in shown]

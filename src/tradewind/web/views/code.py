@@ -25,10 +25,8 @@ def show_code(
 ) -> Response:
     view, entry = reader.view, reader.view.dag(dag_id)
     shown = dags.version(view, dag_id, version)
-    source, earlier = (
-        dags.source(view, shown),
-        [v for v in entry.versions if v.number < shown.number],
-    )
+    source = dags.source(view, shown)
+    earlier = [v for v in entry.versions if v.number < shown.number]
     if changes and earlier:
         before = dags.source(view, earlier[-1]).split("\n")[:_MOST_LINES]
         lines = list(unified_diff(before, source.split("\n")[:_MOST_LINES], lineterm=""))[2:]

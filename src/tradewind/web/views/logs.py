@@ -24,10 +24,8 @@ from tradewind.web.clock import Clock
 from tradewind.web.pages import Reading, of_a_task
 
 _TERMINAL_CODES = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
-_OPENS, _CLOSES = (
-    re.compile(r"(?:::group::|##\[group\])(.*)"),
-    re.compile(r"::endgroup::|##\[endgroup\]"),
-)
+_OPENS = re.compile(r"(?:::group::|##\[group\])(.*)")
+_CLOSES = re.compile(r"::endgroup::|##\[endgroup\]")
 _FEWEST_FRAMES_TO_FOLD = 12  # lines of a stack
 
 routes = Routes("", "Pages")

@@ -53,10 +53,8 @@ class Copies:
             )
         elif code.latest != code.digest:
             note(logging.WARNING, f"Running the last good version of {name}, which has an error.")
-        source, companions = (
-            await self._source(dag_id, path, code.digest),
-            code.footprint.companions,
-        )
+        source = await self._source(dag_id, path, code.digest)
+        companions = code.footprint.companions
         return Script(str(path), source, script.folder, companions=frozenset(companions))
 
     async def _await_companions(self, launch: Launch, code: Code, note: Note) -> Code | None:

@@ -144,9 +144,8 @@ class RemoteLedger(Ledger):
     def _recover(self) -> None:
         for holding in self._remains_in(self._spool):
             progress.note(LOOP)
-            self._save(
-                holding
-            )  # since the spool is about to forget whether the machine has restarted
+            # Now, since the spool is about to forget whether the machine has restarted.
+            self._save(holding)
             self._held[holding.attempt] = holding
         if self._held:
             log.warning("Recovered %d attempts that the last worker left.", len(self._held))
