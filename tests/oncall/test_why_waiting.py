@@ -78,6 +78,17 @@ def test_each_limit_is_named_once_for_all_the_tasks_that_it_holds(
     assert "Held by d.t[0]" in answer[cause]["text"]
 
 
+def test_a_limit_of_nothing_needs_a_person(here, why):
+    here.write('with DAG("d", max_active_tasks=0): BashOperator(task_id="t", bash_command="true")')
+    here.start()
+    (run := here.trigger()).await_state("t", "scheduled")
+
+    reason = why("d", run.run_id, "t")["max_active_tasks"]
+
+    assert reason["needs_person"]
+    assert reason["cure"] == "Raise the DAG's max_active_tasks."
+
+
 def test_depends_on_past_is_followed_back_to_the_failure(here, why):
     here.write("""
         with DAG("d", schedule="@daily", start_date=datetime(2024, 1, 1), end_date=datetime(2024, 1, 4), catchup=True):

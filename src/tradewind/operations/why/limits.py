@@ -123,4 +123,4 @@ def _held_by(case: Case, full: Full) -> str:
 
 
 def _wait_or(full: Full, cure: str) -> str:
-    return f"Wait, or {cure}." if full.capacity else f"{cure.capitalize()}."
+    return f"Wait, or {cure}." if full.capacity else f"{cure[0].upper()}{cure[1:]}."
