@@ -76,6 +76,15 @@ def test_users_text_stays_text(site):
         assert not re.search(r'<script>|<img src=x|href="javascript|src="http', text), address
 
 
+def test_an_assets_page_masks_an_extra_as_the_api_does(site):
+    site.home.write("with DAG('d'): EmptyOperator(task_id='t', outlets=[Asset('s3://x')])")
+    site.home.call("assets", "emit", "s3://x", "--extra", '{"api_key": "hunter22", "rows": 17}')
+    viewer = site.start("api-server").as_("Viewer")
+    (asset,) = viewer.read("assets")["assets"]
+    page = html.unescape(viewer.get(f"/assets/{asset['id']}").text)
+    assert '{"api_key": "***", "rows": 17}' in page
+
+
 def test_a_dags_own_role_sees_only_that_and_lost_dags_keep_their_pages(site):
     site.home.write("with DAG('own', access_control={'desk': {'can_read'}}): pass", "own.py")
     for name in ("gone", "spoilt"):

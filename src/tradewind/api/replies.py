@@ -7,6 +7,8 @@ from typing import Any
 import msgspec
 from fastapi import Request, Response
 
+from tradewind.sdk.masking import redact
+
 PRIVATE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
 _DEEPEST = 200
@@ -39,6 +41,11 @@ def of_stored(text: str | bytes) -> Any:
         return of_user(json.loads(text))
     except RecursionError:
         return {"": _CUT}
+
+
+def of_extra(text: str) -> Any:
+    """Of an asset or its event, which any Viewer may see."""
+    return redact(of_stored(text))
 
 
 def prefers(request: Request, media_type: str) -> bool:

@@ -12,7 +12,7 @@ from fastapi import Depends, Request, Response
 from fastapi.responses import RedirectResponse
 
 from tradewind.api.fields import Count
-from tradewind.api.replies import PRIVATE, Reply, of_user
+from tradewind.api.replies import PRIVATE, Reply, of_extra, of_user
 from tradewind.api.routing import Method
 from tradewind.model.access import Right
 from tradewind.model.query import Query
@@ -142,6 +142,7 @@ def _environment() -> "Environment":
         "with_commands": prose.with_commands,
         "value": prose.value,
         "as_json": partial(json.dumps, indent=2, ensure_ascii=False),
+        "masked_extra": lambda text: json.dumps(of_extra(text)),
         "thousands": "{:,}".format,
         "counted": counted,
     }

@@ -3,11 +3,10 @@
 from datetime import datetime
 from typing import Any
 
-from tradewind.api.replies import Reply, of_stored
+from tradewind.api.replies import Reply, of_extra
 from tradewind.model.records import RunRecord
 from tradewind.operations.browsing import assets
 from tradewind.operations.browsing.sifting import number_for
-from tradewind.sdk.masking import redact
 
 
 class DagMention(Reply):
@@ -93,7 +92,7 @@ def asset_of(asset: assets.Asset) -> Asset:
         name=spec.name,
         uri=spec.uri,
         group=spec.group,
-        extra=redact(of_stored(spec.extra)),
+        extra=of_extra(spec.extra),
         created_at=asset.created_at,
         updated_at=asset.updated_at,
         scheduled_dags=[DagMention(m.dag_id, m.created_at, m.updated_at) for m in asset.listeners],
@@ -116,7 +115,7 @@ def event_of(event: assets.Event) -> AssetEvent:
         uri=record.uri,
         name=record.name,
         group=record.asset_group,
-        extra=redact(of_stored(record.extra)),
+        extra=of_extra(record.extra),
         source_dag_id=record.dag_id,
         source_run_id=record.run_id,
         source_task_id=record.task_id,
