@@ -144,8 +144,8 @@ class MemoryTransaction:
         for message, run in messages:
             self.post_bytes(msgspec.json.encode(message), run)
 
-    def has_news_of(self, run):
-        return any(letter.run == run for letter, _ in self._store.inbox.values())
+    def runs_with_news(self):
+        return {letter.run for letter, _ in self._store.inbox.values()} - {None}
 
     def has_reply(self, key):
         return key in self._store.replies

@@ -31,7 +31,8 @@ class Audit:
         transaction, live = turn.transaction, turn.core.live_attempts()
         # In this order: an end and its report are committed together.
         ended = live.keys() - transaction.unended_attempts()
-        lost = [each for each in sorted(ended) if not transaction.has_news_of(live[each])]
+        with_news = transaction.runs_with_news() if ended else set()
+        lost = [each for each in sorted(ended) if live[each] not in with_news]
         if lost:
             log.error("%d attempts have ended without a report, and count as failed.", len(lost))
         transaction.post([(AttemptEnded(each, turn.now, _LOST), live[each]) for each in lost])

@@ -76,8 +76,8 @@ class Transaction:
     def post(self, messages: Iterable[tuple[Message, int | None]]) -> None:
         inbox.post(self.connection, self._name, messages)
 
-    def has_news_of(self, run: int) -> bool:
-        return inbox.has_news_of(self.connection, run)
+    def runs_with_news(self) -> set[int]:
+        return inbox.runs_with_news(self.connection)
 
     def has_reply(self, key: str) -> bool:
         return inbox.find_reply(self.connection, key) is not None

@@ -61,8 +61,8 @@ def read(connection: Connection, shard: str, most: int) -> list[Letter]:
     return [Letter(*row) for row in _READ.rows(connection, shard=shard, most=most)]
 
 
-def has_news_of(connection: Connection, run: int) -> bool:
-    return bool(connection.scalar(sa.select(sa.exists().where(inbox.c.run == run))))
+def runs_with_news(connection: Connection) -> set[int]:
+    return set(connection.scalars(sa.select(inbox.c.run).where(inbox.c.run.is_not(None))))
 
 
 def delete(connection: Connection, letters: Sequence[Letter]) -> None:
