@@ -52,11 +52,20 @@ class Channel:
         (size,) = HEADER.unpack(self._read(HEADER.size))
         return decoder.decode(self._read(size))
 
+    def has_news(self) -> bool:
+        """Whether `receive` would find a message, or the end."""
+        return self._peek() is not None
+
     def is_abandoned(self) -> bool:
+        return self._peek() == b""
+
+    def _peek(self) -> bytes | None:
         try:
-            return not self.connection.recv(1, _PEEK)
-        except OSError as error:
-            return not isinstance(error, BlockingIOError)
+            return self.connection.recv(1, _PEEK)
+        except BlockingIOError:
+            return None
+        except OSError:
+            return b""
 
     def _read(self, size: int) -> bytearray:
         data = bytearray(size)

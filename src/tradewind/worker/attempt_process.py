@@ -6,7 +6,6 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
@@ -17,21 +16,20 @@ from tradewind import loader
 from tradewind.config import settings
 from tradewind.loader import places
 from tradewind.logs.format import log_to_stderr
-from tradewind.model.records import RunRecord
 from tradewind.model.report import MAX_ERROR_LENGTH, Report
 from tradewind.model.secrets import known
-from tradewind.model.states import AttemptKind, Outcome, RunType
+from tradewind.model.states import AttemptKind, Outcome
 from tradewind.model.text import storable
 from tradewind.processes import fork_safety, nursery
 from tradewind.processes.diagnosis import witness
-from tradewind.processes.framing import Channel, encode
+from tradewind.processes.framing import Channel
 from tradewind.processes.identity import Identity, login_name, machine
 from tradewind.processes.orders import MARK
-from tradewind.protocol.launch import Launch, Result
+from tradewind.protocol.launch import Result
 from tradewind.protocol.requests import SetDeadline
 from tradewind.protocol.runtime import ask, use_runtime
 from tradewind.sdk import ambient_secrets, execution, leftovers
-from tradewind.worker import discretion, spool
+from tradewind.worker import discretion, rehearsal, spool
 from tradewind.worker.interruptions import InterruptibleRuntime
 from tradewind.worker.messages import BeforeCallbacks, Finished, Start
 from tradewind.worker.reuse import Slate
@@ -61,15 +59,6 @@ def prepare() -> None:
     loader.prepare_process()
 
 
-def rehearse(dag: "DAG") -> None:
-    """Go through an attempt at a task that does nothing."""
-    now = datetime.now(UTC)
-    run = RunRecord(dag_id=dag.dag_id, run_id="", run_type=RunType.MANUAL, run_after=now)
-    launch = Launch(attempt=0, fileloc="", run=run, task_id=dag.task_ids[0], start_date=now)
-    start = _STARTS.decode(encode(Start(launch, "")))
-    encode(Finished(_execute(start, {dag.dag_id: dag})[0]))
-
-
 def run(channel: Channel, dags: Dags) -> NoReturn:
     code = 1
     try:
@@ -91,6 +80,8 @@ def run(channel: Channel, dags: Dags) -> NoReturn:
 def _serve(channel: Channel, runtime: InterruptibleRuntime, dags: Dags) -> int:
     """Run one attempt or, if its DAG says so, one after another. Gives the exit code."""
     runner, slate = (Identity.own(), os.environ[MARK]), None
+    if dags and not channel.has_news():
+        rehearsal.in_spare()
     while True:
         try:
             start = channel.receive(_STARTS)

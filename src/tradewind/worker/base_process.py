@@ -13,7 +13,7 @@ from tradewind.processes.inputs import Inputs, InputWatch
 from tradewind.processes.memory import own_memory
 from tradewind.protocol.runtime import use_runtime
 from tradewind.protocol.wire import ChannelRuntime
-from tradewind.worker import attempt_process
+from tradewind.worker import attempt_process, rehearsal
 from tradewind.worker.messages import Import, Imported
 
 _TEMPLATE_OVERHEAD = 2 * 2**20  # its spare, and the page tables of both
@@ -22,7 +22,7 @@ _TEMPLATE_OVERHEAD = 2 * 2**20  # its spare, and the page tables of both
 def main() -> None:
     orders, scope = nursery.inherited()
     attempt_process.prepare()
-    warm_up(attempt_process.rehearse)
+    warm_up(rehearsal.in_base)
     channel, order, inputs = preloading.serve(orders, scope, Import, nested=True)
 
     # From here on, this is a template.

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from tradewind.worker.lookups import Lookups
 from tradewind.worker.spool import Spool
 from tradewind.worker.supervision import Supervision, Workshop
 from tradewind.worker.templates import Templates
+from tradewind.worker.turnstile import Turnstile
 
 KINDS = frozenset(AttemptKind) - {AttemptKind.TRIGGER}
 
@@ -56,7 +58,10 @@ class Worker:
         rules = StallRules(settings.TASK_STALL_TIMEOUT.get(), settings.KILL_ON_STALL.get())
         self._ledger = ledger
         patience = 3 * settings.STALL_TIMEOUT.get()
-        self._workshop = Workshop(spool, templates, lookups, rules, ledger.add_account, patience)
+        turnstile = Turnstile((os.cpu_count() or 1) + 1)  # as one may be waiting for this process
+        self._workshop = Workshop(
+            spool, templates, lookups, rules, ledger.add_account, patience, turnstile
+        )
         self._watched: dict[int, Supervision] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._is_stopping = False

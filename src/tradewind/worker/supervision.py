@@ -32,6 +32,7 @@ from tradewind.worker.spares import Spares
 from tradewind.worker.spool import Entry, Spool
 from tradewind.worker.stalls import StallWatch
 from tradewind.worker.templates import Templates
+from tradewind.worker.turnstile import Leave, Turnstile
 
 _PAUSE_AFTER_FALSE_START = 1.0
 _FROM_ATTEMPT = wire.requests_or(BeforeCallbacks, Finished, *get_args(Notice))
@@ -49,6 +50,7 @@ class Workshop:
     stall_rules: StallRules
     keep_account: Keeper
     time_to_begin: float
+    turnstile: Turnstile
 
 
 class Supervision:
@@ -58,6 +60,7 @@ class Supervision:
         self._loop = asyncio.get_running_loop()
         self._child: Child | None = None
         self._spares: Spares | None = None  # from which it was taken
+        self._leave_turnstile: Leave = lambda: None
         self._secrets = Secrets()
         self._account: RunningAccount | None = None  # of a task, once it is forked
         self._waiting: asyncio.Timeout | None = None
@@ -91,6 +94,7 @@ class Supervision:
             self._stalls.close()
             self._set_timer(None, self._time_out)
             self._let_go(child)
+            self._leave_turnstile()
         if self._account and not result.account:
             return replace(result, account=self._account.current())
         return result
@@ -111,6 +115,7 @@ class Supervision:
     async def _start(self) -> Child:
         try:
             async with asyncio.timeout(0 if self._stopped_because else None) as self._waiting:
+                self._leave_turnstile = await self._workshop.turnstile.enter(self.launch.run.id)
                 origin = await self._workshop.templates.origin_of(self.launch, self._log.note)
         finally:
             self._waiting = None
@@ -124,7 +129,9 @@ class Supervision:
         launch = replace(self.launch, fileloc=origin.path)
         entry = self._workshop.spool.path_of(launch.attempt)
         await self._child.send(Start(launch, entry, origin.source, origin.folder))
-        origin.spares.replenish()
+        # A spare saves a wait, and no work. Nor is it worth much to one that must import its file.
+        if origin.path and not origin.source and not self._workshop.turnstile.is_crowded:
+            origin.spares.replenish()
         return self._child
 
     def _let_go(self, child: Child) -> None:

@@ -5,6 +5,6 @@ way out of the process is `protocol.runtime.ask`, and a task that needs nothing 
 """
 
 from tradewind.sdk.execution.callbacks import run_callback
-from tradewind.sdk.execution.runner import Conclusion, render_fields, run_task
+from tradewind.sdk.execution.runner import Conclusion, rehearse, render_fields, run_task
 
-__all__ = ["Conclusion", "render_fields", "run_callback", "run_task"]
+__all__ = ["Conclusion", "rehearse", "render_fields", "run_callback", "run_task"]

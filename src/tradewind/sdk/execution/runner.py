@@ -61,6 +61,16 @@ def run_task(dag: DAG, launch: Launch) -> Conclusion:
     return _Attempt(dag, launch).run()
 
 
+def rehearse(dag: DAG, launch: Launch) -> None:
+    """Most of `run_task`, for a task that does nothing. No plugin or supervisor hears of it."""
+    attempt = _Attempt(dag, launch)
+    with set_current_context(attempt.context):
+        task = attempt.render()
+        context_to_airflow_vars(attempt.context, in_env_var_format=True)
+        accounts.account_of(task, dag._max_rendered_field, {})
+        attempt._execute(task)
+
+
 def render_fields(dag: DAG, launch: Launch) -> dict[str, object]:
     """A task's templated fields as it would see them. Raises what rendering raises."""
     attempt = _Attempt(dag, launch)

@@ -1,0 +1,38 @@
+"""In what order attempts begin when there are more of them than cores."""
+
+import asyncio
+
+from tradewind.worker import turnstile
+from tradewind.worker.turnstile import Turnstile
+
+
+def test_runs_take_turns_and_one_that_gives_up_costs_no_place(monkeypatch):
+    monkeypatch.setattr(turnstile, "COUNTED_FOR", 600)
+
+    async def story():
+        gate, order = Turnstile(1), []
+
+        async def attempt(run):
+            leave = await gate.enter(run)
+            order.append(run)
+            leave()
+
+        leave = await gate.enter(1)
+        attempts = [asyncio.create_task(attempt(run)) for run in (1, 1, 1, 3, 2)]
+        await asyncio.sleep(0)
+        assert gate.is_crowded
+        attempts.pop(3).cancel()
+        leave()
+        await asyncio.gather(*attempts)
+        assert not gate.is_crowded
+        return order
+
+    assert asyncio.run(story()) == [1, 2, 1, 1]
+
+
+def test_attempts_that_last_hold_up_no_other():
+    async def story():
+        gate = Turnstile(2)
+        return len(await asyncio.gather(*(gate.enter(1) for _ in range(5))))
+
+    assert asyncio.run(story()) == 5
