@@ -30,7 +30,7 @@ class Turnstile:
         """Call the result when the attempt has ended. One that lasts leaves by itself."""
         if len(self._inside) < self._at_once:
             return self._admit()
-        turn = self._loop.create_future()
+        turn: asyncio.Future[Leave] = self._loop.create_future()
         self._queues.setdefault(run, deque()).append(turn)
         return await turn
 
