@@ -6,9 +6,10 @@ import sys
 
 PROGRAM = """
 from tradewind.loader.warming import warm_up
-from tradewind.worker import attempt_process
+from tradewind.worker import attempt_process, rehearsal
 attempt_process.prepare()
-warm_up(attempt_process.rehearse)
+warm_up(rehearsal.in_base)
+rehearsal.in_spare()
 """
 
 

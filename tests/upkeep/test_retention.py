@@ -251,12 +251,13 @@ def test_what_a_dag_once_was_goes_when_no_run_has_been_that(past):
     assert clean(past)["DAGs at former commits"] == 0
     past.database.transact(lambda connection: connection.execute(tables.inbox.delete()))
     clean(past)
-    past.parse("other", source=b"any change")
+    past.parse("other", source=b"a file")
+    past.parse("other", source=b"any edit")
 
     assert past.values(tables.dag_version.c.number) == [1, 1, 3, 5]
     assert past.values(tables.revision.c.bundle_version) == ["c2", "c4"]
     assert past.values(tables.dag_task.c.task_id) == ["c2", "c4", "t"]
-    assert past.values(tables.source.c.content) == [b"any change", b"c0", b"c2", b"c4"]
+    assert past.values(tables.source.c.content) == [b"any edit", b"c0", b"c2", b"c4"]
 
 
 def test_the_audit_log_has_a_time_of_its_own(past):
