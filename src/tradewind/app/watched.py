@@ -20,9 +20,9 @@ from tradewind.logs.unblocking import log_without_waiting
 from tradewind.operations import configuration, health
 from tradewind.store.database import Database, Unavailable
 from tradewind.store.schema import migrate, open_database
-from tradewind.watchdog import delegation, ports
+from tradewind.watchdog import deputies, ports
 from tradewind.watchdog.couriers import Couriers
-from tradewind.watchdog.deputies import Command, Deputies
+from tradewind.watchdog.deputies import Command
 from tradewind.watchdog.keeper import Keeper
 from tradewind.watchdog.probes import Probes
 from tradewind.watchdog.scrapes import Scrapes
@@ -140,18 +140,8 @@ def _run(
         log.info("Web, API:  %s", api_url)
     log.info("Health:    %s/health", api_url or ports.url_of(for_probes))
     probes = _probes(keepers, for_probes, health.readiness, health.assess)
-    _watch(keepers, [probes, *_deputies(command)], Couriers(courier.start))
-
-
-def _deputies(command: Command | None) -> list[Deputies]:
-    if command and delegation.IS_POSSIBLE and settings.RUNS_COMMANDS.get():
-        try:
-            return [Deputies(command)]
-        except OSError as error:
-            log.info(
-                "Commands will start slowly, as %s cannot be made: %s", delegation.place(), error
-            )
-    return []
+    for_commands = deputies.if_wanted(command) if command else []
+    _watch(keepers, [probes, *for_commands], Couriers(courier.start))
 
 
 def _watch(keepers: Sequence[Keeper], doors: Sequence[Door], couriers: Couriers) -> None:

@@ -77,6 +77,10 @@ class Setting(Generic[T]):
         """Runs no command, so a loop that must not wait may ask."""
         return self.written()[1] is not None
 
+    def is_fetched(self) -> bool:
+        """Whether a `KEY_cmd` or a `KEY_secret` gives it."""
+        return bool(self.written()[0])
+
     @property
     def suffixes(self) -> tuple[str, ...]:
         return ("", "_cmd", "_secret") if self.secret else ("",)

@@ -7,4 +7,5 @@ Guarantees:
 - A service is restarted only if that may help: not while it waits for a database that is away.
 - Each death and each restart leaves an incident, with every thread's stack if there is one.
 - Couriers are its own forks, so alerts go out even if no service can stay up.
+- A short command that it takes over runs once, in a fork, or else is left to run by itself.
 """

@@ -6,7 +6,8 @@ This is the command's side, and imports next to nothing. `deputies` is the other
 2. The fork says `WILLING`, or hangs up.
 3. The command sends its stdout and stderr. Only now does the fork begin, so a command that has
    given up waiting can do the work itself, and nothing is done twice.
-4. The fork sends the exit status, as one byte.
+4. The command passes on a Ctrl-C as one byte. If it hangs up, the fork is killed.
+5. The fork sends the exit status, as one byte.
 """
 
 import json
@@ -15,27 +16,30 @@ import socket
 import struct
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from tradewind.config import sources
 
 WILLING = b"+"
+INTERRUPTED = 130  # an exit status
 IS_POSSIBLE = sys.platform == "linux"  # elsewhere, system libraries may not be used in a fork
 
+_CTRL_C = b"\x03"
 _PATIENCE = 0.5  # about what the command would take by itself
 _READ_AT_START = ("PYTHON", "LD_", "TZ", "OPENSSL_")
 _CREDENTIALS = struct.Struct("iII")  # pid, uid, gid
 
 
 class Request(NamedTuple):
-    circumstances: str
+    circumstances: str  # first in every release, as it tells whether the rest can be read
     arguments: list[str]
     environment: dict[str, str]
     folder: str
     umask: int
     encoding: str  # of its output
+    is_unbuffered: bool
 
 
 def delegate(arguments: list[str]) -> int | None:
@@ -90,8 +94,9 @@ def _hand_over(line: socket.socket, arguments: list[str]) -> bool:
     if not (is_own_user(line) and sys.stdout and sys.stderr):
         return False
     os.umask(umask := os.umask(0o077))
-    surroundings = dict(os.environ), str(Path.cwd()), umask, sys.stdout.encoding
-    line.sendall(json.dumps(Request(circumstances(), arguments, *surroundings)).encode() + b"\n")
+    output = sys.stdout.encoding, getattr(sys.stdout, "write_through", False)
+    request = Request(circumstances(), arguments, dict(os.environ), str(Path.cwd()), umask, *output)
+    line.sendall(json.dumps(request).encode() + b"\n")
     if line.recv(1) != WILLING:
         return False
     socket.send_fds(line, [WILLING], [sys.stdout.fileno(), sys.stderr.fileno()])
@@ -103,7 +108,11 @@ def _await_status(line: socket.socket) -> int:
         if status := line.recv(1):
             return status[0]
     except KeyboardInterrupt:
-        return 130  # and the fork ends when we hang up
+        # The fork may have a lease to give back, or a child to stop.
+        with suppress(KeyboardInterrupt, ConnectionError):
+            line.send(_CTRL_C)
+            line.recv(1)
+        return INTERRUPTED
     except ConnectionError:
         pass
     print("Error: The command was killed, and may or may not have had its effect.", file=sys.stderr)

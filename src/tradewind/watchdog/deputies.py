@@ -1,5 +1,6 @@
 """Running the commands of the watchdog's own user, each in a fork. See `delegation`."""
 
+import io
 import json
 import logging
 import os
@@ -10,16 +11,20 @@ import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
+from tradewind.config import settings
+from tradewind.config.setting import DECLARED
 from tradewind.processes import stamps
 from tradewind.watchdog import delegation, forks
-from tradewind.watchdog.delegation import WILLING, Request
+from tradewind.watchdog.delegation import INTERRUPTED, WILLING, Request
 
 Command = Callable[[list[str]], None]  # given its arguments; it may raise `SystemExit`
 
 _TIME_TO_ASK = 5.0
-_BY_LINE = 1
+_MOST_AT_ONCE = 16  # they count against the services' limits of memory and processes
+_OUTPUT_LOST = 120  # Python's exit status if its last flush fails
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +45,7 @@ class Deputies:
         """Take the next command, if there is one."""
         self._at_work = [pid for pid in self._at_work if forks.exit_code(pid) is None]
         with suppress(OSError), self.listener.accept()[0] as line:
-            if delegation.is_own_user(line):
+            if len(self._at_work) < _MOST_AT_ONCE and delegation.is_own_user(line):
                 self._at_work.append(forks.fork(self._serve, line.fileno()))
 
     def close(self) -> None:
@@ -50,9 +55,11 @@ class Deputies:
             self._path.unlink(missing_ok=True)
 
     def _serve(self) -> None:
-        with suppress(OSError), socket.socket(fileno=os.dup(0)) as line:
+        with suppress(OSError, KeyboardInterrupt), socket.socket(fileno=os.dup(0)) as line:
             if request := self._agree(line):
-                threading.Thread(target=_end_with_caller, args=[line], daemon=True).start()
+                signal.signal(signal.SIGINT, signal.default_int_handler)
+                follow = partial(_follow_caller, line, threading.get_ident())
+                threading.Thread(target=follow, daemon=True).start()
                 line.send(bytes([_status_of(self._command, request.arguments)]))
 
     def _agree(self, line: socket.socket) -> Request | None:
@@ -61,17 +68,31 @@ class Deputies:
         with line.makefile("rb") as stream:
             if not (text := stream.readline()).endswith(b"\n"):
                 return None
-        request = Request(*json.loads(text))
-        if request.circumstances != self._circumstances or stamps.any_changed(self._code):
+        circumstances, *rest = json.loads(text)
+        if circumstances != self._circumstances or stamps.any_changed(self._code):
             log.debug("A command runs by itself, as its settings or its code are not ours.")
             return None
-        os.chdir(request.folder)
+        request = Request(circumstances, *rest)
+        _take_surroundings(request)
         line.send(WILLING)
         if not (outputs := socket.recv_fds(line, 1, 2)[1]):
             return None
         line.settimeout(None)
-        _take_over(request, outputs)
+        _take_outputs(request, outputs)
         return request
+
+
+def if_wanted(command: Command) -> list[Deputies]:
+    if not (delegation.IS_POSSIBLE and settings.RUNS_COMMANDS.get()):
+        return []
+    # A fork would go by what was fetched at the start, and has no terminal to ask on.
+    if any(setting.is_fetched() for setting in DECLARED.values()):
+        return []
+    try:
+        return [Deputies(command)]
+    except OSError as error:
+        log.info("Commands will start slowly, as %s cannot be made: %s", delegation.place(), error)
+        return []
 
 
 def _listen(path: Path) -> socket.socket:
@@ -86,34 +107,56 @@ def _listen(path: Path) -> socket.socket:
     return listener
 
 
-def _take_over(request: Request, outputs: list[int]) -> None:
+def _take_surroundings(request: Request) -> None:
+    os.chdir(request.folder)
     os.umask(request.umask)
     os.environ.clear()
     os.environ.update(request.environment)
+
+
+def _take_outputs(request: Request, outputs: list[int]) -> None:
     for number, descriptor in enumerate([os.open(os.devnull, os.O_RDONLY), *outputs]):
         os.dup2(descriptor, number)
         os.close(descriptor)
     # Anew, as a stream keeps what it has found out about its file.
-    sys.stdout = os.fdopen(1, "w", encoding=request.encoding)
-    sys.stderr = os.fdopen(2, "w", _BY_LINE, request.encoding, "backslashreplace")
+    sys.stdout = _stream(1, request, by_line=os.isatty(1))
+    sys.stderr = _stream(2, request, by_line=True)
 
 
-def _end_with_caller(line: socket.socket) -> None:
+def _stream(descriptor: int, request: Request, *, by_line: bool) -> io.TextIOWrapper:
+    return io.TextIOWrapper(
+        os.fdopen(descriptor, "wb", 0 if request.is_unbuffered else -1),
+        request.encoding,
+        "backslashreplace",
+        line_buffering=by_line,
+        write_through=request.is_unbuffered,
+    )
+
+
+def _follow_caller(line: socket.socket, main_thread: int) -> None:
     with suppress(OSError):
-        line.recv(1)
+        while line.recv(1):
+            signal.pthread_kill(main_thread, signal.SIGINT)
     os.killpg(0, signal.SIGKILL)
 
 
 def _status_of(command: Command, arguments: list[str]) -> int:
+    """Ends the command as the interpreter would."""
+    status = 0
     try:
-        try:
-            command(arguments)
-        finally:
-            sys.stdout.flush()  # before the caller exits, and so that a full disk fails it
+        command(arguments)
     except SystemExit as exit:
-        return exit.code if isinstance(exit.code, int) else int(exit.code is not None)
+        status = exit.code if isinstance(exit.code, int) else int(exit.code is not None)
+    except KeyboardInterrupt:
+        status = INTERRUPTED
     except Exception:
+        status = 1
         with suppress(OSError):
             traceback.print_exc()
-        return 1
-    return 0
+    try:
+        sys.stdout.flush()
+    except OSError as error:
+        status = _OUTPUT_LOST
+        with suppress(OSError):
+            print(f"The output is lost.\n{type(error).__name__}: {error}", file=sys.stderr)
+    return status
