@@ -1,11 +1,10 @@
 """The service that applies the retention settings. With those off, it is not started."""
 
 import logging
-import signal
-import threading
 import time
 from contextlib import suppress
 
+from tradewind.app.loops import stop_event
 from tradewind.model.errors import TradewindError
 from tradewind.operations.upkeep import cleaning
 from tradewind.processes import progress
@@ -29,9 +28,7 @@ def is_wanted() -> bool:
 
 
 def run(database: Database) -> None:
-    stop = threading.Event()
-    # From a thread, as the handler may have interrupted one that holds the event's lock.
-    signal.signal(signal.SIGTERM, lambda *_: threading.Thread(target=stop.set).start())
+    stop = stop_event()
 
     def rest(seconds: float) -> None:
         until = time.monotonic() + seconds

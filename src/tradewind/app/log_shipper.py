@@ -1,8 +1,6 @@
 """Starting the log shipper, in a fork of the watchdog."""
 
-import signal
-import threading
-
+from tradewind.app.loops import stop_event
 from tradewind.archive import choice, shipper
 from tradewind.watchdog.herald import Herald
 
@@ -16,7 +14,4 @@ def run(herald: Herald) -> None:
         if has_turned:
             herald.has_news()
 
-    stop = threading.Event()
-    # From a thread, as the handler may have interrupted one that holds the event's lock.
-    signal.signal(signal.SIGTERM, lambda *_: threading.Thread(target=stop.set).start())
-    shipper.serve(choice.sink(), choice.sweeper(), stop, publish)
+    shipper.serve(choice.sink(), choice.sweeper(), stop_event(), publish)

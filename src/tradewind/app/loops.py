@@ -1,7 +1,8 @@
-"""The event loop of a service."""
+"""A service's loop, which SIGTERM ends."""
 
 import asyncio
 import signal
+import threading
 from collections.abc import Callable, Coroutine
 from typing import Any
 
@@ -27,3 +28,11 @@ def run_loop(
 
     # Not `asyncio.run`, which after an error would wait for tasks that may never end.
     asyncio.new_event_loop().run_until_complete(main())
+
+
+def stop_event() -> threading.Event:
+    """For a service that has no event loop."""
+    stop = threading.Event()
+    # From a thread, as the handler may have interrupted one that holds the event's lock.
+    signal.signal(signal.SIGTERM, lambda *_: threading.Thread(target=stop.set).start())
+    return stop

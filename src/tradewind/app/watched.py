@@ -36,7 +36,7 @@ log = logging.getLogger(__name__)
 
 def standalone(port: int | None, command: Command) -> None:
     keepers = _prepare("standalone", list(services.SERVICES))
-    public = _listen(settings.API_PORT.get() if port is None else port)
+    public = _listen_for_api(port)
     has_api = settings.API_IN_STANDALONE.get()
     for_probes = _add_api(keepers, public) if has_api else public
     with closing(Database()) as database:
@@ -51,7 +51,7 @@ def standalone(port: int | None, command: Command) -> None:
 
 def api_server(port: int | None) -> None:
     keepers = _prepare("watchdog", [])
-    public = _listen(settings.API_PORT.get() if port is None else port)
+    public = _listen_for_api(port)
     for_probes = _add_api(keepers, public)
     with suppress(Unavailable), closing(open_database()) as database:
         api.warn_of_no_users(database)
@@ -102,6 +102,10 @@ def _prepare(source: str, names: Sequence[str], *, writes_logs: bool = True) -> 
 
 def _listen(port: int) -> socket.socket:
     return ports.listen(settings.API_HOST.get(), port)
+
+
+def _listen_for_api(port: int | None) -> socket.socket:
+    return _listen(settings.API_PORT.get() if port is None else port)
 
 
 def _listen_for_probes(name: str, port: int | None) -> socket.socket:

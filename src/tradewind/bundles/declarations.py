@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from tradewind.config import setting, settings
+from tradewind.config import kinds, settings
 from tradewind.config.sources import ConfigError
 from tradewind.model.errors import did_you_mean
 
@@ -30,7 +30,7 @@ class LocalBundle(_Bundle, frozen=True):
 
     @property
     def folder(self) -> Path:
-        return setting.folder(self.path) if self.path else settings.DAGS_FOLDER.get()
+        return kinds.folder(self.path) if self.path else settings.DAGS_FOLDER.get()
 
 
 class GitBundle(_Bundle, frozen=True):

@@ -86,7 +86,7 @@ def clean(
 
 
 def _ids(text: str | None, flag: str) -> frozenset[str]:
-    from tradewind.config.setting import names
+    from tradewind.config.kinds import names
 
     # As from a shell's variable that is not set.
     if not (ids := frozenset(names(text or ""))) and text is not None:

@@ -39,7 +39,7 @@ def take_over(
     output: Output = Format.TABLE,
 ) -> None:
     """Bring over an Airflow's history, secrets and pools, and go on with its schedules."""
-    from tradewind.config.setting import fernet_keys
+    from tradewind.config.kinds import fernet_keys
     from tradewind.operations import importing
 
     try:

@@ -1,1 +1,1 @@
-"""Settings, under Airflow's names. `settings` declares them; `sources` finds their values."""
+"""Settings, under Airflow's names. `settings` declares them; `sources` finds their text."""

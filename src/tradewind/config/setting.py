@@ -1,16 +1,13 @@
-"""A typed setting, and the parsers of its text."""
+"""A typed setting, and the finding of its value."""
 
-import json
-import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Generic, TypeVar
 
-from tradewind.config.sources import ConfigError, Found, Name, absolute, find, home
+from tradewind.config.sources import ConfigError, Found, Name, find, home
 from tradewind.model.errors import TradewindError
 
 T = TypeVar("T")
@@ -31,7 +28,7 @@ is_fetching = False
 class Setting(Generic[T]):
     section: str
     key: str
-    parse: Callable[[str], T]  # raises ValueError, saying what it expects
+    parse: Callable[[str], T]  # see `kinds`
     default: str  # `{home}` stands for the home folder
     help: str
     formerly: tuple[Name, ...] = ()  # its names in older Airflow releases
@@ -110,6 +107,11 @@ class Setting(Generic[T]):
             raise ConfigError(f"{self}_cmd, from {command.source}, {_fault(error)}.") from None
 
 
+def named(name: Name) -> Setting[Any] | None:
+    """The setting that has this name, or once had it."""
+    return DECLARED.get(name) or next((s for s in DECLARED.values() if name in s.formerly), None)
+
+
 @cache
 def _from_backend(setting: str, name: Found) -> str:
     """Remembered, as it takes a child process: a backend is the user's code."""
@@ -141,114 +143,3 @@ def bare(text: str) -> str:
     """Without a comment after it, or quotes around it."""
     text = _COMMENT.sub("", text)
     return text[1:-1] if _QUOTED.fullmatch(text) else text
-
-
-def boolean(text: str) -> bool:
-    word = text.partition("#")[0].strip().lower()
-    if word not in ("true", "t", "1", "yes", "on", "false", "f", "0", "no", "off"):
-        raise ValueError("True or False")
-    return word in ("true", "t", "1", "yes", "on")
-
-
-def whole(least: int) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        if not text.removeprefix("-").isdecimal() or int(text) < least:
-            raise ValueError(f"a whole number from {least} up")
-        return int(text)
-
-    return parse
-
-
-def seconds(text: str) -> float:
-    try:
-        if math.isfinite(value := float(text)):
-            return value
-    except ValueError:
-        pass
-    raise ValueError("a number of seconds")
-
-
-def folder(text: str) -> Path:
-    return absolute(text)
-
-
-def pattern(text: str) -> re.Pattern[str]:
-    try:
-        return re.compile(text)
-    except re.error:
-        raise ValueError("a regular expression") from None
-
-
-def patterns(text: str) -> tuple[re.Pattern[str], ...]:
-    try:
-        return tuple(re.compile(p.strip(), re.IGNORECASE) for p in text.split(",") if p.strip())
-    except re.error:
-        raise ValueError("regular expressions, with commas between them") from None
-
-
-def port(text: str) -> int:
-    if not (text.isdecimal() and 0 < int(text) < 2**16):
-        raise ValueError("a port, from 1 to 65535")
-    return int(text)
-
-
-def web_address(text: str) -> str:
-    if text and not re.fullmatch(
-        r"https?://([^\s/?#]*@)?(\[[\w:.%]+\]|[^\s/?#:@]+)(:\d{1,5})?([/?#]\S*)?",
-        text,
-        re.IGNORECASE,
-    ):
-        raise ValueError("a URL that begins with https:// or http://, and whose port is a number")
-    return text
-
-
-def header(text: str) -> dict[str, str]:
-    if not text:
-        return {}
-    if not (match := re.fullmatch(r"([\w-]+): *([!-~][ -~]*)", text, re.ASCII)):
-        raise ValueError("one line of the form `Name: value`")
-    return {match[1]: match[2]}
-
-
-def words(text: str) -> tuple[str, ...]:
-    return tuple(filter(None, (word.strip().lower() for word in text.split(","))))
-
-
-def names(text: str) -> tuple[str, ...]:
-    return tuple(text.replace(",", " ").split())
-
-
-def template(*fields: str) -> Callable[[str], str]:
-    def parse(text: str) -> str:
-        if re.search(r"[{}]", re.sub(rf"\{{({'|'.join(fields)})\}}", "", text)):
-            raise ValueError(f"a text whose fields, in braces, are among {', '.join(fields)}")
-        return text
-
-    return parse
-
-
-def json_object(text: str) -> dict[str, Any]:
-    try:
-        if isinstance(value := json.loads(text or "{}"), dict):
-            return value
-    except ValueError:
-        pass
-    raise ValueError("a JSON object")
-
-
-def fernet_keys(text: str) -> tuple[str, ...]:
-    keys = tuple(text.replace(",", " ").split())
-    if not all(re.fullmatch(r"[\w+/-]{43}=", key, re.ASCII) for key in keys):
-        raise ValueError("32 bytes in base64, as from `openssl rand -base64 32`, or several such")
-    return keys
-
-
-def one_of(*choices: str) -> Callable[[str], str]:
-    def parse(text: str) -> str:
-        for choice in choices:
-            if text.lower() == choice.lower():
-                return choice
-        *others, last = filter(None, choices)
-        raise ValueError(f"{', '.join(others)} or {last}")
-
-    return parse

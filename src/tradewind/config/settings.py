@@ -5,9 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tradewind.config.executors import HYBRID_QUEUE, executors
-from tradewind.config.setting import (
-    Setting,
-    T,
+from tradewind.config.kinds import (
     boolean,
     fernet_keys,
     folder,
@@ -24,6 +22,7 @@ from tradewind.config.setting import (
     whole,
     words,
 )
+from tradewind.config.setting import Setting, T
 from tradewind.model.routing import DEFAULT_QUEUE, Routing
 
 # fmt: off

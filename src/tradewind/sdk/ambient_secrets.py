@@ -37,9 +37,7 @@ def _of_environment() -> Iterator[str]:
 
 
 def _of_setting(name: sources.Name, text: str) -> list[str]:
-    declared = next(
-        (each for its, each in setting.DECLARED.items() if name in (its, *each.formerly)), None
-    )
+    declared = setting.named(name)
     if declared in (settings.DATABASE_URL, settings.REPLICA_URL):
         with suppress(ValueError):
             url = urlsplit(text)

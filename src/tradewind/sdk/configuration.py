@@ -11,7 +11,8 @@ from typing import Any
 
 import tradewind.config.settings  # noqa: F401  (declares the settings, and so their defaults)
 from tradewind.config import sources
-from tradewind.config.setting import DECLARED, Setting, boolean
+from tradewind.config.kinds import boolean
+from tradewind.config.setting import DECLARED, named
 from tradewind.config.sources import Found, Name
 from tradewind.sdk import providers
 from tradewind.sdk.airflow_defaults import DEFAULTS, spellings
@@ -120,7 +121,7 @@ class Configuration:
     def set(self, section: str, option: str, value: str) -> None:
         """Change what `conf` reads in this process."""
         name = section.lower(), option.lower()
-        if setting := _declared(name):
+        if setting := named(name):
             log.warning(
                 "conf.set does not change how Tradewind obeys %s. Set it in tradewind.cfg.", setting
             )
@@ -136,7 +137,7 @@ class Configuration:
         name = section.lower(), key.lower()
         if name in self._set_by_code:
             return Found(self._set_by_code[name], "conf.set")
-        if setting := _declared(name):
+        if setting := named(name):
             # Airflow has no value at all for these, and mail code tests for that.
             is_optional = setting.section in ("email", "smtp") and not setting.default
             return setting.given() if is_optional else setting.found()
@@ -168,12 +169,8 @@ class Configuration:
             ) from None
 
 
-def _declared(name: Name) -> Setting[Any] | None:
-    return DECLARED.get(name) or next((s for s in DECLARED.values() if name in s.formerly), None)
-
-
 def _is_secret(name: Name) -> bool:
-    setting = _declared(name)
+    setting = named(name)
     return setting.secret if setting else any(word in name[1] for word in _SECRET_WORDS)
 
 

@@ -4,7 +4,7 @@ import logging
 from dataclasses import dataclass, field, replace
 
 from tradewind.config import settings
-from tradewind.config.setting import boolean, one_of, whole
+from tradewind.config.kinds import boolean, one_of, whole
 from tradewind.sdk.connections import Connection
 from tradewind.sdk.exceptions import AirflowException, AirflowNotFoundException
 
