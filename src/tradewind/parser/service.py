@@ -21,7 +21,7 @@ from tradewind.processes.inputs import Inputs, rest_together
 from tradewind.processes.pacer import Pacer
 from tradewind.store import leases
 from tradewind.store.database import Database, Unavailable
-from tradewind.store.files import Recorded
+from tradewind.store.files import Recorded, digest_of
 from tradewind.store.hints import Hint
 from tradewind.store.outage import Outage
 
@@ -37,6 +37,7 @@ log = logging.getLogger(__name__)
 class _File:
     copy: Copy
     parsing: asyncio.Task[None] | None = None
+    waits_in: Pacer | None = None  # until that parse has its turn
     due: float = 0.0
     steady_since: float | None = None  # of a parse that only a file's change should outdate
     inputs: Inputs = field(default_factory=Inputs)
@@ -144,21 +145,26 @@ class Parser:
                 log.info("%s has gone.", path)
             self._drop(path)
             self._reconsider_refusals()
-        changed = []
-        for path, copy in stock.files.items():
-            is_new, file = path not in self._files, self._files.setdefault(path, _File(copy))
-            if (
-                is_new
-                or file.copy != copy
-                or (not file.parsing and stamps.any_changed(file.inputs.files))
-            ):
-                file.copy = copy
-                file.drift.forget()
-                changed.append((path, file))
-        for path, file in changed:
-            self._start(path, file, self._crowd if len(changed) > _FEW else None)
+        self._start_those_changed(stock.files)
         async with self._recording:
             await asyncio.to_thread(note_missing, self._database, stock)
+
+    def _start_those_changed(self, copies: dict[str, Copy]) -> None:
+        changed = {path: copy for path, copy in copies.items() if self._has_changed(path, copy)}
+        queue = self._crowd if len(changed) > _FEW else None
+        for path, copy in changed.items():
+            file = self._files.setdefault(path, _File(copy))
+            file.copy = copy
+            file.drift.forget()
+            # It keeps its place, or the last of a crowd that keeps changing would never be read.
+            if not queue or file.waits_in is not queue:
+                self._start(path, file, queue)
+
+    def _has_changed(self, path: str, copy: Copy) -> bool:
+        if not (file := self._files.get(path)) or file.copy != copy:
+            return True
+        is_seen_to = file.parsing and file.waits_in is not self._routine
+        return not is_seen_to and stamps.any_changed(file.inputs.files)
 
     def _drop(self, path: str) -> None:
         if parsing := self._files.pop(path).parsing:
@@ -167,12 +173,14 @@ class Parser:
     def _start(self, path: str, file: _File, queue: Pacer | None) -> None:
         if file.parsing:
             file.parsing.cancel()
+        file.waits_in = queue
         file.parsing = self._tasks.create_task(self._parse(path, file, queue))
 
     async def _parse(self, path: str, file: _File, queue: Pacer | None) -> None:
         file.steady_since, wait = None, TICK
         try:
             async with queue.turn() if queue else nullcontext():
+                file.waits_in = None
                 reading = await self._reader.read(file.copy.path)
                 recorded = await asyncio.shield(self._record(reading, queue is self._crowd))
             file.parse_time = reading.seconds
@@ -180,9 +188,11 @@ class Parser:
             if recorded:
                 file.inputs = inputs = reading.parsed.inputs
                 # The cure for a problem, such as installing a package, may not show in the inputs.
-                wait = self._interval if recorded.problems else inputs.rest(self._interval)
+                # Nor does a survey notice a file that was read while it was written again alike.
+                may_rest = not recorded.problems and digest_of(reading.source) == file.copy.digest
+                wait = inputs.rest(self._interval) if may_rest else self._interval
                 follows_clock = queue is self._routine and recorded.changed
-                if inputs.is_complete and not (recorded.problems or follows_clock):
+                if may_rest and inputs.is_complete and not follows_clock:
                     file.steady_since = time.monotonic()
                 self._report(path, file, recorded)
                 self._report_drift(file, reading.parsed)
