@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 import pytest
-from core.specs import dag, mapped, marking, task
+from core.specs import april, dag, mapped, marking, task
 
 from tradewind.model.report import Report
 from tradewind.model.states import Outcome
@@ -32,6 +32,18 @@ def test_another_run_goes_on_while_one_expands(sim):
     assert chain.states["b"] == "queued"
     assert LOADS[-1] not in run.states
     assert (sim.drain(), run.state) == ([LOADS[0], "b", *LOADS[1:], "sum"], "success")
+
+
+def test_what_another_dag_asks_of_the_store_does_not_hurry_an_expansion(sim):
+    run = sim.trigger(dag(*FAN_OUT))
+    tasks = task("a"), task("b", "a", depends_on_past=True)
+    other = sim.trigger(dag(*tasks, dag_id="other"), april(1))
+
+    begin_expanding(sim, run)
+    sim.step(*sim.complete(other.attempt("a"), Report(Outcome.SUCCESS)))
+
+    assert other.states["b"] is not None
+    assert LOADS[-2] not in run.states
 
 
 def test_a_restart_adds_the_instances_that_were_not_stored(sim):

@@ -28,12 +28,10 @@ from tradewind.core.questions import (
     ClashFound,
     DagLoaded,
     DateFound,
-    FindClash,
     FoundToRepair,
     ImportedFound,
     PastFound,
     Question,
-    Revoke,
     RunLoaded,
     StandingFound,
     Withdrawn,
@@ -142,8 +140,8 @@ class Core:
         """Fire the timers that are due, and go on with what earlier batches have left."""
         world, due, room = self._world, list[TimerKey](), TASKS_PER_BATCH
         slices.go_on(world)
-        while room > 0 and (popped := world.timers.pop_due(world.now, 1)):
-            due.append(key := popped[0])
+        while room > 0 and (key := world.timers.pop_due(world.now)) is not None:
+            due.append(key)
             size = len(world.dags[key].spec.tasks) if isinstance(key, str) else 0
             room -= max(size, TASKS_A_TIMER_IS_WORTH)
         # Tasks go last, so that a run which times out at the same moment begins no further try.
@@ -162,8 +160,7 @@ class Core:
     def tick_slas(self, heard_until: datetime) -> None:
         """The same for deadlines, up to the moment before which no result is still unread."""
         world, room = self._world, SLA_TASKS_PER_TICK
-        while room > 0 and (due := world.sla_timers.pop_due(heard_until, 1)):
-            (key,) = due
+        while room > 0 and (key := world.sla_timers.pop_due(heard_until)):
             world.slas_to_examine.append((key, heard_until))
             room -= TASKS_A_LOOK_IS_WORTH + len(world.dags[key[0]].spec.tasks)
 
@@ -189,9 +186,8 @@ class Core:
                 slas.on_timer(world, key, as_of)
             else:
                 return None
-        if not isinstance(world.questions[0], FindClash | Revoke):  # which read no task's row
-            slices.catch_up(world)
-        return world.questions.popleft()
+        slices.catch_up(world, question := world.questions.popleft())
+        return question
 
     def count_new_tasks(self) -> int:
         """Since the last `take_changes`."""

@@ -5,10 +5,12 @@ What a crash leaves unwritten, loading adds again.
 """
 
 from collections import deque
+from typing import assert_never
 
+from tradewind.core import questions
 from tradewind.core.graph import map_sources
 from tradewind.core.world import Run, Stage, World
-from tradewind.model.records import UNMAPPED
+from tradewind.model.records import UNMAPPED, RunRecord
 from tradewind.model.states import TaskState
 
 
@@ -35,10 +37,11 @@ def go_on(world: World) -> None:
         _take(world, stage, _size(world))
 
 
-def catch_up(world: World) -> None:
-    """Before the store is read, which must then have every row."""
+def catch_up(world: World, question: questions.Question) -> None:
+    """The store must have every row that the answer is read from."""
     for stage, waiting in list(world.sliced.items()):
-        _take(world, stage, len(waiting))
+        if _may_read_tasks_of(stage.run.record, question):
+            _take(world, stage, len(waiting))
 
 
 def write_changed(world: World) -> None:
@@ -78,6 +81,24 @@ def _take(world: World, stage: Stage, most: float) -> None:
     if not waiting:
         del world.sliced[stage]
         world.runs_to_examine[stage.run] = None
+
+
+def _may_read_tasks_of(run: RunRecord, question: questions.Question) -> bool:
+    match question:
+        case questions.LoadRun():
+            return question.run == run.id
+        case questions.FindToRepair():
+            return question.order.dag_id == run.dag_id
+        case questions.FindDate() | questions.FindPast():
+            return question.dag_id == run.dag_id
+        case questions.FindStanding():
+            return question.watch.run.dag_id == run.dag_id
+        case questions.FindClash() | questions.FindBackfill() | questions.FindImported():
+            return False
+        case questions.Withdraw() | questions.Revoke():
+            return False
+        case _:
+            assert_never(question)
 
 
 def _would_load_whole(stage: Stage) -> bool:

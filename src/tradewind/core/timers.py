@@ -35,9 +35,9 @@ class Timers(Generic[K]):
             heappop(self._heap)
         return self._heap[0][0] if self._heap else None
 
-    def pop_due(self, now: datetime, most: int) -> list[K]:
-        due: list[K] = []
-        while len(due) < most and (at := self.next_at()) and at <= now:
-            due.append(heappop(self._heap)[2])
-            del self._current[due[-1]]
-        return due
+    def pop_due(self, now: datetime) -> K | None:
+        if not (at := self.next_at()) or at > now:
+            return None
+        *_, key = heappop(self._heap)
+        del self._current[key]
+        return key

@@ -136,12 +136,8 @@ class Term:
             self._batch.is_full = len(obeyed) < len(letters) or len(letters) == most
             if self._conduct.schedules:
                 core.tick()
-                if not self._batch.is_full:
-                    core.tick_slas(now)
-                elif (
-                    self._news_times
-                ):  # a result that is still unread may have met a later deadline
-                    core.tick_slas(min(now, *self._news_times))
+                if heard_until := self._heard_until(now):
+                    core.tick_slas(heard_until)
                 self._settle(transaction, core)
                 core.resize_queues(self._conduct.queue_capacities())
                 core.dispatch()
@@ -156,6 +152,12 @@ class Term:
         stopwatch.switch(Step.DISPATCH)
         self._batch.occupancy = core.occupancy()
         return self._batch
+
+    def _heard_until(self, now: datetime) -> datetime | None:
+        """In a backlog, a result that is still unread may have met a later deadline."""
+        if not self._batch.is_full:
+            return now
+        return min(now, *self._news_times) if self._news_times else None
 
     def _load(self, transaction: Transaction, now: datetime) -> Core:
         core = self._core = Core(self._storage.limits(), transaction.pools(), self.ids, now)
