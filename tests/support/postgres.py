@@ -41,9 +41,9 @@ class Postgres:
         self._server.send_signal(signal.SIGINT)
         self._server.wait()
 
-    def new_database(self):
+    def new_database(self, options=""):
         name = f"test_{next(self._names)}"
-        self.sql(f"CREATE DATABASE {name}")
+        self.sql(f"CREATE DATABASE {name} {options}")
         return f"{self._address}/{name}"
 
     def sql(self, *statements):

@@ -79,7 +79,7 @@ def copy(source: Connection, target: Connection, table: sa.Table) -> int:
     if found != sent:
         raise TradewindError(
             f"The {found.rows:,} rows of {table.name} on the server differ from the {sent.rows:,} "
-            "that were sent. See that nothing else uses that database, and that it is in UTF-8."
+            "that were sent. See that nothing else uses that database."
         )
     if target.dialect.name == "postgresql":  # or the first queries are planned for empty tables
         target.exec_driver_sql(f"ANALYZE {table.name}")

@@ -17,6 +17,7 @@ class Call(NamedTuple):
     sql: bytes
     values: Sequence[bytes | None] = ()
     formats: Sequence[int] = ()
+    may_prepare: bool = True
 
 
 class Pipeline:
@@ -55,8 +56,8 @@ class Pipeline:
 
     def _send(self, call: Call) -> tuple[bool, ...]:
         """For each result that is to come, whether it is the statement's own."""
-        sql, values, formats = call
-        if not self.may_prepare:
+        sql, values, formats, may_prepare = call
+        if not (may_prepare and self.may_prepare):
             self._line.send_query_params(sql, values, None, formats)
             return (True,)
         if is_new := sql not in self.prepared:

@@ -1,4 +1,7 @@
-"""PostgreSQL, directly or through a transaction pooler. Nothing is set beyond a transaction."""
+"""PostgreSQL, directly or through a transaction pooler.
+
+Nothing is set beyond a transaction, but for what a pooler keeps track of.
+"""
 
 import os
 import select
@@ -26,9 +29,10 @@ from tradewind.store.backends.siblings import Siblings
 
 T = TypeVar("T")
 
-# A pooler passes all of these: it keeps track of the name, and the rest are the client's own.
+# A pooler passes all of these: it keeps track of the first two, and the rest are the client's own.
 _OPTIONS = {
     "application_name": "tradewind",
+    "client_encoding": "UTF8",
     "connect_timeout": str(CONNECT_TIMEOUT),
     "keepalives_idle": "5",
     "keepalives_interval": "2",
@@ -37,6 +41,9 @@ _OPTIONS = {
 }
 
 _BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
+# psycopg drops every prepared statement after an ALTER, a DROP or a return to a savepoint. A commit
+# must outlast that, and any other statement must fail within a transaction, for `rollback` to mend.
+_START, _COMMIT = (Call(sql.encode(), may_prepare=False) for sql in (_BEGIN, "COMMIT"))
 # A plan that is made while a table is small is kept while it grows, so it must not be a scan. Nor a
 # bitmap scan, which unlike a plain one meets the same dead rows again until they are vacuumed.
 _BY_INDEX_ALONE = {
@@ -82,9 +89,10 @@ class Link(psycopg.Connection[Any]):
         return self._await(self.backlog.exchange()) if self.backlog.waiting else []
 
     def commit(self) -> None:
-        self.backlog.waiting.append(Call(b"COMMIT"))
+        self.backlog.waiting.append(_COMMIT)
         try:
-            self.flush()
+            if self.flush()[-1].command_status != b"COMMIT":
+                raise psycopg.ProgrammingError("the transaction was undone by an earlier error")
         except psycopg.Error:
             with suppress(psycopg.Error):
                 self.rollback()  # SQLAlchemy takes a failed commit to have ended the transaction
@@ -145,6 +153,8 @@ def connect(url: sa.URL, deadline: int | None, siblings: Siblings | None = None)
     link.is_pooled = own != (link.info.backend_pid,)
     if link.is_pooled:  # prepared statements are session state
         link.prepare_threshold, link.backlog.may_prepare = None, False
+    if not (link.info.parameter_status("DateStyle") or "").startswith("ISO"):
+        link.execute("SET DateStyle = ISO")  # the only one that the driver reads
     return link
 
 
@@ -164,7 +174,7 @@ def opening(access: Access, deadline: int | None) -> str:
 @cache
 def _opening_of_step(deadline: int | None) -> tuple[Call, Call]:
     each = (f"set_config('{k}', '{v}', true)" for k, v in _settings(Access.STEP, deadline))
-    return Call(_BEGIN.encode()), Call(f"SELECT {', '.join(each)}".encode())
+    return _START, Call(f"SELECT {', '.join(each)}".encode())
 
 
 def _settings(access: Access, deadline: int | None) -> list[tuple[str, str]]:

@@ -35,9 +35,16 @@ class CreateTable:
         return f"create table {self._table.name}"
 
     def obstacle(self, connection: Connection) -> str | None:
+        if connection.dialect.name != "postgresql":
+            return None
         may_create = sa.select(sa.func.has_schema_privilege(sa.func.current_schema(), "CREATE"))
-        if connection.dialect.name == "postgresql" and not connection.scalar(may_create):
+        if not connection.scalar(may_create):
             return "this account may not create tables. Grant it CREATE on the schema"
+        if (encoding := connection.exec_driver_sql("SHOW server_encoding").scalar()) != "UTF8":
+            return (
+                f"its encoding is {encoding}, which cannot hold all text. Make it anew with "
+                "CREATE DATABASE name ENCODING UTF8 TEMPLATE template0"
+            )
         return None
 
     def make(self, connection: Connection) -> None:
