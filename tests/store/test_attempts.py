@@ -7,6 +7,7 @@ from tradewind.core.changes import Changes
 from tradewind.model.events import AttemptEnded
 from tradewind.model.records import AttemptRecord, RunRecord
 from tradewind.model.report import Report
+from tradewind.model.states import AttemptKind
 from tradewind.protocol.launch import Result
 from tradewind.store import attempts, inbox, leading
 
@@ -16,7 +17,7 @@ NOW = datetime(2024, 3, 5, tzinfo=UTC)
 @pytest.fixture
 def offered(database):
     run = RunRecord(id=1, dag_id="d", run_id="r", run_type="manual", run_after=NOW)
-    common = {"kind": attempts.AttemptKind.TASK, "run": 1, "version": "v", "queued_at": NOW}
+    common = {"kind": AttemptKind.TASK, "run": 1, "version": "v", "queued_at": NOW}
     records = [AttemptRecord(id=n, task_id=f"t{n}", **common) for n in range(60)]
     with database.write() as connection:
         leading.write(connection, "main", Changes(new_runs={1: run}, attempts=records))

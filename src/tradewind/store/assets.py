@@ -26,7 +26,7 @@ from tradewind.model.states import Presence
 from tradewind.protocol.requests import FindAssetEvents
 from tradewind.store import runs
 from tradewind.store.dags import provenance_in
-from tradewind.store.rows import as_record
+from tradewind.store.rows import as_record, as_records
 from tradewind.store.statements import Statement
 from tradewind.store.tables import asset, asset_event, dag, delivery, run
 
@@ -146,7 +146,7 @@ def events(connection: Connection, request: FindAssetEvents) -> list[AssetEventR
         query = query.where(event.at <= request.before)
     order = (event.at, event.id) if request.ascending else (event.at.desc(), event.id.desc())
     rows = connection.execute(query.order_by(*order).limit(request.limit))
-    return [as_record(row, AssetEventRecord) for row in rows]
+    return as_records(rows, AssetEventRecord)
 
 
 def taken_by(connection: Connection, dag_id: str, taker: int) -> list[AssetEventRecord]:
@@ -156,7 +156,7 @@ def taken_by(connection: Connection, dag_id: str, taker: int) -> list[AssetEvent
         .where(delivery.c.dag_id == dag_id, delivery.c.run == taker)
         .order_by(asset_event.c.id)
     )
-    return [as_record(row, AssetEventRecord) for row in connection.execute(query)]
+    return as_records(connection.execute(query), AssetEventRecord)
 
 
 def takers_of(connection: Connection, events: Collection[int]) -> list[tuple[int, RunRecord]]:

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 from sqlalchemy import Connection
 
-from tradewind.store.rows import as_record
+from tradewind.store.rows import as_records
 from tradewind.store.tables import audit
 
 
@@ -39,7 +39,7 @@ def note_refusals(connection: Connection, refusals: Mapping[str, str]) -> None:
 def listed(connection: Connection, wanted: Mapping[str, str], limit: int) -> list[Entry]:
     """Newest first, with these values in their fields."""
     query = sa.select(audit).filter_by(**wanted).order_by(audit.c.id.desc()).limit(limit)
-    return [as_record(row, Entry) for row in connection.execute(query)]
+    return as_records(connection.execute(query), Entry)
 
 
 def _row(entry: Entry) -> dict[str, object]:

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from tradewind.core.changes import Changes
 from tradewind.model.backfills import BackfillDate, BackfillRecord
 from tradewind.model.states import RunState
-from tradewind.store.rows import as_record
+from tradewind.store.rows import as_record, as_records
 from tradewind.store.tables import backfill, backfill_date, run
 
 
@@ -81,4 +81,4 @@ def delete(connection: Connection, number: int) -> None:
 
 def _find(connection: Connection, condition: sa.ColumnElement[bool]) -> list[BackfillRecord]:
     rows = connection.execute(sa.select(backfill).where(condition).order_by(backfill.c.id))
-    return [as_record(row, BackfillRecord) for row in rows]
+    return as_records(rows, BackfillRecord)

@@ -1,15 +1,22 @@
-"""Storing much at once."""
+"""Storing or asking for much at once."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from tradewind.store import failures
 
+T = TypeVar("T")
+
 _BYTES_A_SECOND = 2**20
 _WORTH_ASKING = 4  # seconds
+
+
+def in_parts(items: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
+    """By default, of a size that one statement can take as parameters."""
+    return (items[first : first + size] for first in range(0, len(items), size))
 
 
 def allow_for(connection: Connection, values: Iterable[object]) -> None:

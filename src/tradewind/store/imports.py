@@ -21,6 +21,7 @@ from tradewind.model.records import (
 )
 from tradewind.store import bulk
 from tradewind.store.leases import Lease
+from tradewind.store.rows import columns_of
 from tradewind.store.statements import Statement
 from tradewind.store.tables import (
     asset_event,
@@ -40,7 +41,6 @@ LEASE = "import"
 
 # No lease has the epoch 0. So what is imported is older, by its id, than all that has run here.
 _FIRST_OWN_ID = next(Lease(LEASE, 1).ids())
-_KEY = "run", "task_id", "map_index"
 _EXPECTED, _TAKEN_OVER, _DELIVERED = "expected DAG", "unfinished run", "delivered event"
 _MARK = Statement(
     sa.select(imported.c.digest).filter_by(kind=sa.bindparam("kind"), name=sa.bindparam("name"))
@@ -119,14 +119,14 @@ def add_xcoms(
     connection: Connection, values: Mapping[tuple[TaskKey, str], tuple[bytes, float]]
 ) -> None:
     rows = [
-        dict(zip(_KEY, owner, strict=True), key=key, value=value, at=at)
+        columns_of(owner) | {"key": key, "value": value, "at": at}
         for (owner, key), (value, at) in values.items()
     ]
     bulk.insert(connection, xcom, rows)
 
 
 def add_notes(connection: Connection, notes: Mapping[TaskKey, str]) -> None:
-    rows = [dict(zip(_KEY, key, strict=True), text=text) for key, text in notes.items()]
+    rows = [columns_of(key) | {"text": text} for key, text in notes.items()]
     bulk.insert(connection, note, rows)
 
 

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from tradewind.model.alerts import Alert, AlertKind
 from tradewind.model.health import Incident
 from tradewind.store import alerts
-from tradewind.store.rows import as_record
+from tradewind.store.rows import as_records
 from tradewind.store.tables import incident
 
 MOST_KEPT = 200
@@ -25,7 +25,7 @@ def add(connection: Connection, incidents: Sequence[Incident]) -> None:
 
 
 def listed(connection: Connection) -> list[Incident]:
-    return [as_record(row, Incident) for row in connection.execute(sa.select(incident))]
+    return as_records(connection.execute(sa.select(incident)), Incident)
 
 
 def _insert(connection: Connection, new: Incident) -> bool:

@@ -23,17 +23,17 @@ from tradewind.store import (
     inbox,
     pools,
     revisions,
+    runs,
     slas,
     tables,
 )
 from tradewind.store.removal import delete_by_key
+from tradewind.store.rows import TASK_KEY
 from tradewind.store.tables import attempt, dag, run, task, xcom
 from tradewind.store.writers import Writer
 
 SET_ASIDE = "set_aside"
 PARTS_OF_A_RUN = xcom, tables.item, tables.state, tables.prompt, tables.note, attempt, task
-
-_TASK_KEY = ("run", "task_id", "map_index")
 
 
 def _matching(table: sa.Table, key: Iterable[str]) -> sa.ColumnElement[bool]:
@@ -42,8 +42,8 @@ def _matching(table: sa.Table, key: Iterable[str]) -> sa.ColumnElement[bool]:
 
 _UPDATE_DAG = dag.update().where(_matching(dag, ["dag_id"]))
 _UPDATE_RUN = run.update().where(_matching(run, ["id"]))
-_DELETE_TASK = task.delete().where(_matching(task, _TASK_KEY))
-_DELETE_XCOMS = xcom.delete().where(_matching(xcom, _TASK_KEY))
+_DELETE_TASK = task.delete().where(_matching(task, TASK_KEY))
+_DELETE_XCOMS = xcom.delete().where(_matching(xcom, TASK_KEY))
 _NEW_TASKS = Writer(task, TaskRecord, stamps="updated_at")
 # Not an UPDATE, which would be a statement for each row, or a join that may be planned as a scan.
 _CHANGED_TASKS = Writer(task, TaskRecord, stamps="updated_at", overwrites=True)
@@ -101,7 +101,7 @@ def set_run_aside(connection: Connection, shard: str, run_id: int, why: str, now
     )
     failing = (
         run.update()
-        .where(run.c.id == run_id, run.c.state.in_([RunState.QUEUED, RunState.RUNNING]))
+        .where(run.c.id == run_id, runs.IS_UNFINISHED)
         .values(state=RunState.FAILED, end_date=now, reason=SET_ASIDE, error=why)
     )
     if (has_failed := connection.execute(failing).rowcount > 0) and shard == MAIN_SHARD:
@@ -156,5 +156,5 @@ def _update(
 
 def _delete(connection: Connection, statement: sa.Delete, keys: list[TaskKey]) -> None:
     if keys:
-        names = [f"its_{name}" for name in _TASK_KEY]
+        names = [f"its_{name}" for name in TASK_KEY]
         connection.execute(statement, [dict(zip(names, key, strict=True)) for key in keys])

@@ -7,12 +7,11 @@ from sqlalchemy import Connection
 
 from tradewind.model.records import UNMAPPED, TaskKey
 from tradewind.model.text import storable
+from tradewind.store.rows import columns_of
 from tradewind.store.tables import note
 from tradewind.store.upsert import upsert
 
 LONGEST = 10_000
-
-_KEY = "run", "task_id", "map_index"
 
 
 def key_of_run(run: int) -> TaskKey:
@@ -20,7 +19,7 @@ def key_of_run(run: int) -> TaskKey:
 
 
 def put(connection: Connection, keys: Iterable[TaskKey], text: str) -> None:
-    rows = [dict(zip(_KEY, key, strict=True), text=storable(text, LONGEST)) for key in keys]
+    rows = [columns_of(key) | {"text": storable(text, LONGEST)} for key in keys]
     upsert(connection, note, rows)
 
 

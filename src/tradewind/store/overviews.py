@@ -1,19 +1,17 @@
 """What is counted or gathered across all DAGs, to be shown."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from tradewind.model.query import Criterion
 from tradewind.model.records import MAIN_SHARD
-from tradewind.model.states import RunState
+from tradewind.store import runs
 from tradewind.store.search import condition
 from tradewind.store.tables import dag, dag_task, run, task
-
-_AT_ONCE = 500
 
 
 class Standing(NamedTuple):
@@ -79,13 +77,8 @@ def slots_wanted(connection: Connection) -> dict[tuple[str, str], int]:
     query = (
         sa.select(dag_task.c.pool, task.c.state, sa.func.sum(dag_task.c.pool_slots))
         .select_from(run.join(task, task.c.run == run.c.id).join(dag_task, its_task))
-        .where(run.c.state.in_([RunState.QUEUED, RunState.RUNNING]), run.c.shard == MAIN_SHARD)
+        .where(runs.IS_UNFINISHED, run.c.shard == MAIN_SHARD)
         .where(task.c.state.is_not(None))
         .group_by(dag_task.c.pool, task.c.state)
     )
     return {(pool, state): int(slots) for pool, state, slots in connection.execute(query)}
-
-
-def in_batches(items: Sequence[Any]) -> Iterator[Sequence[Any]]:
-    """A statement can have only so many parameters."""
-    return (items[first : first + _AT_ONCE] for first in range(0, len(items), _AT_ONCE))

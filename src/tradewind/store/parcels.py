@@ -72,7 +72,7 @@ def end_unconfigured(connection: Connection, channel: Channel, cure: str) -> int
 
 
 def _pack(connection: Connection, head: sa.Row[Any]) -> list[int]:
-    """The rows to send with one that is new. None, if they are put off for a later digest."""
+    """The rows to send with one that is new. Empty, if they are put off for a later digest."""
     in_stream = alert.c.stream == head.stream
     lately = sa.select(sa.func.count(), sa.func.max(alert.c.started))
     lately = lately.where(in_stream, alert.c.started > head.now - WINDOW)

@@ -10,10 +10,11 @@ from sqlalchemy import Connection
 from tradewind.model.prompts import Prompt, Response
 from tradewind.model.records import TaskKey
 from tradewind.model.states import TaskState
+from tradewind.store.rows import TASK_KEY, columns_of
 from tradewind.store.tables import prompt, run, task
 from tradewind.store.upsert import upsert
 
-_KEY = ("run", "task_id", "map_index")
+_OF_ITS_TASK = sa.and_(*(task.c[name] == prompt.c[name] for name in TASK_KEY))
 _WAITING = (TaskState.QUEUED, TaskState.RUNNING, TaskState.DEFERRED)
 
 
@@ -37,29 +38,29 @@ class Asked(NamedTuple):
 
 def put(connection: Connection, asker: TaskKey, asked: Prompt) -> None:
     row = {"prompt": msgspec.json.encode(asked), "asked_at": datetime.now(UTC), "response": None}
-    upsert(connection, prompt, [_columns(asker) | row])
+    upsert(connection, prompt, [columns_of(asker) | row])
 
 
 def respond(connection: Connection, asker: TaskKey, response: Response) -> bool:
     """False if it has been answered already."""
-    unanswered = prompt.update().filter_by(**_columns(asker), response=None)
+    unanswered = prompt.update().filter_by(**columns_of(asker), response=None)
     return (
         connection.execute(unanswered.values(response=msgspec.json.encode(response))).rowcount > 0
     )
 
 
 def response_to(connection: Connection, asker: TaskKey) -> Response | None:
-    stored = connection.scalar(sa.select(prompt.c.response).filter_by(**_columns(asker)))
+    stored = connection.scalar(sa.select(prompt.c.response).filter_by(**columns_of(asker)))
     return msgspec.json.decode(stored, type=Response) if stored else None
 
 
 def still_open(connection: Connection) -> list[OpenPrompt]:
     query = (
-        sa.select(run.c.dag_id, run.c.run_id, *prompt.c[_KEY], prompt.c.prompt)
+        sa.select(run.c.dag_id, run.c.run_id, *prompt.c[TASK_KEY], prompt.c.prompt)
         .join(run, run.c.id == prompt.c.run)
-        .join(task, sa.and_(*(task.c[name] == prompt.c[name] for name in _KEY)))
+        .join(task, _OF_ITS_TASK)
         .where(prompt.c.response.is_(None), task.c.state.in_(_WAITING))
-        .order_by(*prompt.c[_KEY])
+        .order_by(*prompt.c[TASK_KEY])
     )
     return [
         OpenPrompt(row[0], row[1], tuple(row[2:5]), msgspec.json.decode(row[5], type=Prompt))
@@ -72,9 +73,9 @@ def listed(connection: Connection, **which: object) -> list[Asked]:
     query = (
         sa.select(run.c.dag_id, run.c.run_id, run.c.run_after, task.c.state, prompt)
         .select_from(prompt.join(run, run.c.id == prompt.c.run))
-        .join(task, sa.and_(*(task.c[name] == prompt.c[name] for name in _KEY)))
+        .join(task, _OF_ITS_TASK)
         .where(*(run.c[name] == value for name, value in which.items()))
-        .order_by(*prompt.c[_KEY])
+        .order_by(*prompt.c[TASK_KEY])
     )
     return [
         Asked(
@@ -84,7 +85,3 @@ def listed(connection: Connection, **which: object) -> list[Asked]:
         )
         for row in connection.execute(query)
     ]
-
-
-def _columns(asker: TaskKey) -> dict[str, object]:
-    return dict(zip(_KEY, asker, strict=True))

@@ -1,4 +1,4 @@
-"""Deleting rows by their ids, without waiting for any other row."""
+"""Deleting any number of rows by their ids, without waiting for any other row."""
 
 from collections.abc import Sequence
 from functools import cache

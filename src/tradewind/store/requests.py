@@ -58,7 +58,7 @@ def answer(database: Database, request: Request[Reply]) -> Reply:
     return cast(Reply, reply)
 
 
-def check_key(kind: str, key: str) -> None:
+def _check_key(kind: str, key: str) -> None:
     if not key or storable(key, MAX_ID_LENGTH) != key:
         raise RequestFailed(
             f"{kind} key {storable(key, 60)!r} cannot be stored. "
@@ -95,7 +95,7 @@ def _answer(connection: Connection, request: Request[Any]) -> object:
         case requests.Mask():
             pass  # with no supervisor, the process that asks writes its own log
         case requests.SetVariable(value=bytes(value)):
-            check_key("Variable", request.key)
+            _check_key("Variable", request.key)
             old = variables.find(connection, request.key) if request.keeps_description else None
             new = variables.Variable(request.key, value, (old or request).description)
             vault.put_variables(connection, [new])
@@ -136,7 +136,7 @@ def _answer(connection: Connection, request: Request[Any]) -> object:
             return state.get(connection, request)
         case requests.SetState():
             if request.key is not None:
-                check_key("State", request.key)
+                _check_key("State", request.key)
             state.put(connection, request)
         case requests.PutPrompt():
             prompts.put(connection, request.task, request.prompt)
@@ -178,7 +178,7 @@ def _still_read(connection: Connection, request: requests.StillRead) -> bool:
 
 
 def _set_xcom(connection: Connection, request: requests.SetXCom) -> None:
-    check_key("XCom", request.key)
+    _check_key("XCom", request.key)
     if not (run := runs.named(connection, request.dag_id, request.run_id)):
         raise RequestFailed(f"DAG {request.dag_id!r} has no run {request.run_id!r} to hold XComs.")
     task = run.id, request.task_id, request.map_index

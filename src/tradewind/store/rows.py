@@ -1,4 +1,4 @@
-"""Turning rows into records."""
+"""Turning rows into records, and a task's key into columns."""
 
 from collections.abc import Sequence
 from typing import Any, TypeVar
@@ -6,8 +6,16 @@ from typing import Any, TypeVar
 import msgspec
 import sqlalchemy as sa
 
+from tradewind.model.records import TaskKey
+
 T = TypeVar("T")
 R = TypeVar("R", bound=msgspec.Struct)
+
+TASK_KEY = "run", "task_id", "map_index"
+
+
+def columns_of(task: TaskKey) -> dict[str, Any]:
+    return dict(zip(TASK_KEY, task, strict=True))
 
 
 def as_record(row: "sa.Row[*tuple[Any, ...]]", kind: type[T]) -> T:

@@ -16,7 +16,7 @@ from tradewind.store import revisions
 from tradewind.store.rows import as_record, as_records
 from tradewind.store.tables import horizon, run, task
 
-_UNFINISHED = run.c.state.in_([RunState.QUEUED, RunState.RUNNING])
+IS_UNFINISHED = run.c.state.in_([RunState.QUEUED, RunState.RUNNING])
 _NEWEST_FIRST = sa.func.coalesce(run.c.logical_date, run.c.run_after).desc(), run.c.id.desc()
 
 
@@ -27,19 +27,19 @@ class Unfinished(NamedTuple):
 
 
 def unfinished(connection: Connection) -> list[Unfinished]:
-    query = sa.select(run.c.id, run.c.dag_id, run.c.shard).where(_UNFINISHED).order_by(run.c.id)
+    query = sa.select(run.c.id, run.c.dag_id, run.c.shard).where(IS_UNFINISHED).order_by(run.c.id)
     return [Unfinished(*row) for row in connection.execute(query)]
 
 
 def under_way(connection: Connection, shard: str, dag_id: str) -> list[RunRecord]:
     """Oldest first."""
-    query = _of_dag(dag_id).where(_UNFINISHED, run.c.shard == shard)
+    query = _of_dag(dag_id).where(IS_UNFINISHED, run.c.shard == shard)
     return _records(connection, query.order_by(*_NEWEST_FIRST))[::-1]
 
 
 def busy_tasks(connection: Connection) -> list[tuple[RunRecord, TaskRecord]]:
     """The tasks of real runs that have an attempt."""
-    is_open = _UNFINISHED & (run.c.shard == MAIN_SHARD)
+    is_open = IS_UNFINISHED & (run.c.shard == MAIN_SHARD)
     records = {each.id: each for each in _records(connection, sa.select(run).where(is_open))}
     query = sa.select(task).join(run, run.c.id == task.c.run).where(is_open)
     rows = connection.execute(query.where(task.c.attempt.is_not(None)))

@@ -15,7 +15,7 @@ from tradewind.model.slas import PastRun, SlaRecord, Span, Watch
 from tradewind.model.states import RunState, TaskState
 from tradewind.store import runs
 from tradewind.store.removal import delete_by_key
-from tradewind.store.rows import as_record
+from tradewind.store.rows import as_record, as_records
 from tradewind.store.tables import attempt, dag, errand, run, sla, sla_watch, task
 from tradewind.store.upsert import upsert
 
@@ -36,10 +36,9 @@ def delete(connection: Connection, **whose: str) -> None:
     """Of a `dag_id`, and perhaps one `run_id`. With their callbacks, which may have no run."""
     rows = connection.execute(sa.select(sla.c.id, sla.c.attempt).filter_by(**whose)).all()
     callbacks = sorted({row.attempt for row in rows if row.attempt})
-    for start in range(0, len(rows), 1000):  # a statement takes only so many values
-        delete_by_key(connection, errand, callbacks[start : start + 1000])
-        delete_by_key(connection, attempt, callbacks[start : start + 1000])
-        delete_by_key(connection, sla, [row.id for row in rows[start : start + 1000]])
+    delete_by_key(connection, errand, callbacks)
+    delete_by_key(connection, attempt, callbacks)
+    delete_by_key(connection, sla, [row.id for row in rows])
     connection.execute(sla_watch.delete().filter_by(**whose))
 
 
@@ -114,7 +113,7 @@ def listed(
     """Newest first, each with its callback."""
     query = sa.select(sla) if dag_id is None else sa.select(sla).filter_by(dag_id=dag_id)
     query = query.order_by(sla.c.id.desc()).limit(most)
-    records = [as_record(row, SlaRecord) for row in connection.execute(query)]
+    records = as_records(connection.execute(query), SlaRecord)
     shown = query.subquery()
     fields = (attempt.c[name] for name in AttemptRecord.__struct_fields__)
     rows = connection.execute(sa.select(*fields).join(shown, shown.c.attempt == attempt.c.id))
@@ -124,7 +123,7 @@ def listed(
 
 def _find(connection: Connection, **which: object) -> list[SlaRecord]:
     rows = connection.execute(sa.select(sla).filter_by(**which).order_by(sla.c.id))
-    return [as_record(row, SlaRecord) for row in rows]
+    return as_records(rows, SlaRecord)
 
 
 def _successes(dag_id: str) -> sa.Select[int, datetime, datetime, datetime]:

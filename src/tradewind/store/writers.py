@@ -1,7 +1,7 @@
 """Writing records to a table whose columns are their fields, at little cost for each."""
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from datetime import UTC, datetime
 from typing import Any, Generic, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
@@ -12,6 +12,7 @@ from msgspec import Struct
 from msgspec.structs import astuple, fields
 from sqlalchemy import Connection
 
+from tradewind.store.bulk import in_parts
 from tradewind.store.statements import Statement
 from tradewind.store.tables import Moment, Names
 from tradewind.store.upsert import overwriting
@@ -41,16 +42,14 @@ class Writer(Generic[R]):
 
     def write(self, connection: Connection, records: Collection[R]) -> None:
         """On PostgreSQL it waits, as `Statement.send` does."""
-        every = list(records)
-        for start in range(0, len(every), _AT_ONCE):
-            some = every[start : start + _AT_ONCE]
+        for some in in_parts(list(records), _AT_ONCE):
             if connection.dialect.name == "postgresql":
                 values = {"records": msgspec.json.encode(some), "now": time.time()}
                 self._from_json.send(connection, values)
             else:
                 self._write_by_driver(connection, some)
 
-    def _write_by_driver(self, connection: Connection, records: list[R]) -> None:
+    def _write_by_driver(self, connection: Connection, records: Sequence[R]) -> None:
         if (dialect := connection.dialect) not in self._plans:
             self._plans[dialect] = self._plan_for(dialect)
         sql, parameters = self._plans[dialect]

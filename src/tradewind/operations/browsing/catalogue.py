@@ -15,7 +15,7 @@ from sqlalchemy import Connection
 from tradewind.model.access import ADMIN
 from tradewind.model.schedule import Never
 from tradewind.model.spec import DagSpec, TaskSpec
-from tradewind.store import overviews, versions
+from tradewind.store import bulk, overviews, versions
 from tradewind.store.database import Database
 from tradewind.store.versions import Version
 from tradewind.timetables import words
@@ -108,7 +108,7 @@ class Catalogue:
     def _renewed(self, connection: Connection) -> Edition:
         stamps, old = overviews.stamps(connection), self._edition.entries
         entries = {name: old[name] for name in old if old[name].stamp == stamps.get(name)}
-        for some in overviews.in_batches(list(stamps.keys() - entries.keys())):
+        for some in bulk.in_parts(list(stamps.keys() - entries.keys())):
             for dag_id, stamp, encoded in overviews.specs(connection, some):
                 entries[dag_id] = Entry(_decoded(dag_id, encoded), stamp, [])
             for version in versions.of(connection, some):

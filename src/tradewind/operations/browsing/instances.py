@@ -18,8 +18,8 @@ from tradewind.operations import audit
 from tradewind.operations.browsing import runs
 from tradewind.operations.browsing.view import View
 from tradewind.store import attempts, bulletins, notes
+from tradewind.store.bulk import in_parts
 from tradewind.store.listings import INDEXED_DATES, INSTANCES, Instance
-from tradewind.store.overviews import in_batches
 
 __all__ = [
     "Instance",
@@ -73,7 +73,7 @@ def get(view: View, place: Place) -> Instance:
 def of_keys(view: View, keys: Iterable[TaskKey]) -> list[Instance]:
     found: list[Instance] = []
     with view.database.read() as connection:
-        for some in in_batches(sorted(set(keys))):
+        for some in in_parts(sorted(set(keys))):
             query, wanted = view.confined(Query()), set(some)
             for n, field in enumerate(("run", "task_id", "map_index")):
                 query = query.where(field, Test.IN, {key[n] for key in some})

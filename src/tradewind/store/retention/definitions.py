@@ -1,9 +1,8 @@
 """What a DAG once was, and no run that is left has been. Each function says how much it deleted."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
-from typing import TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy import Connection
@@ -11,11 +10,10 @@ from sqlalchemy import Connection
 from tradewind.model.events import DagChanged
 from tradewind.model.spec import DagSpec
 from tradewind.store import dags, versions
+from tradewind.store.bulk import in_parts
 from tradewind.store.retention.batches import Batches
 from tradewind.store.retention.sparing import waiting_messages
 from tradewind.store.tables import dag, dag_task, dag_version, revision, run
-
-T = TypeVar("T")
 
 _AT_ONCE = 20  # each is sought among all of its DAG's runs, and may hold a large spec
 
@@ -46,7 +44,7 @@ def delete_versions(batches: Batches, spec: DagSpec, before: datetime) -> int:
 
     with batches.read() as connection:
         old = connection.scalars(its.where(version.number > 1, version.ended_at < before)).all()
-    for some in _in_parts(old):
+    for some in in_parts(old, _AT_ONCE):
         with batches.read() as connection:
             unused = connection.scalars(its.where(version.number.in_(some), ~is_used)).all()
         if unused and not batches.is_dry_run:
@@ -77,7 +75,7 @@ def delete_revisions(batches: Batches, spec: DagSpec) -> int:
     with batches.read() as connection:
         unused = {*connection.scalars(stored)} - {spec.commit}
         unused -= {*connection.scalars(pinned)} if unused else set()
-    for some in _in_parts(sorted(unused)):
+    for some in in_parts(sorted(unused), _AT_ONCE):
         count += len(some) if batches.is_dry_run else batches.delete(partial(delete, commits=some))
     return count
 
@@ -92,14 +90,10 @@ def delete_former_tasks(batches: Batches, spec: DagSpec) -> int:
 
     with batches.read() as connection:
         listed = {*connection.scalars(sa.select(dag_task.c.task_id).filter_by(dag_id=dag_id))}
-    for some in _in_parts(sorted(listed - {task.task_id for task in spec.tasks})):
+    for some in in_parts(sorted(listed - {task.task_id for task in spec.tasks}), _AT_ONCE):
         with batches.read() as connection:
             unused = versions.without_instances(connection, dag_id, some)
         if unused and not batches.is_dry_run:
             batches.delete(partial(delete, task_ids=unused))
         count += len(unused)
     return count
-
-
-def _in_parts(items: Sequence[T]) -> Iterator[Sequence[T]]:
-    return (items[first : first + _AT_ONCE] for first in range(0, len(items), _AT_ONCE))

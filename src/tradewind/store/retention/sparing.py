@@ -15,6 +15,7 @@ from tradewind.model.schedule import Never, Once
 from tradewind.model.states import AttemptState, RunState, RunType
 from tradewind.store import backfills, inbox
 from tradewind.store.dags import StoredDag
+from tradewind.store.runs import IS_UNFINISHED
 from tradewind.store.tables import attempt, run, sla_watch
 
 _DAWN, _DOOM = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
@@ -81,7 +82,7 @@ def holds_on(connection: Connection, dag_id: str) -> Holds:
     unended = attempt.c.state.in_([AttemptState.QUEUED, AttemptState.RUNNING])
     conditions = (
         run.c.run_id.in_(names),
-        run.c.state.in_([RunState.QUEUED, RunState.RUNNING]),
+        IS_UNFINISHED,
         run.c.id.in_(sa.select(attempt.c.run).where(unended)),  # as for a callback
     )
     query = sa.select(run.c.id, run.c.logical_date).filter_by(dag_id=dag_id)
@@ -126,7 +127,7 @@ def _read_by_forecasts(connection: Connection, dag: StoredDag) -> datetime:
         return _DOOM
     its = sa.select(run.c.end_date).filter_by(dag_id=spec.dag_id, shard=MAIN_SHARD)
     successes = its.filter_by(state=RunState.SUCCESS).order_by(run.c.end_date.desc())
-    unfinished = its.where(run.c.state.in_([RunState.QUEUED, RunState.RUNNING]))
+    unfinished = its.where(IS_UNFINISHED)
     if queued := connection.scalar(unfinished.with_only_columns(sa.func.min(run.c.queued_at))):
         successes = successes.where(run.c.end_date <= queued)
     count = max(history.runs_to_read(spec), deadlines.runs_to_average(spec))
