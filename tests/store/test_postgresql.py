@@ -9,6 +9,7 @@ from support.home import on_postgresql
 
 from tradewind.model.errors import TradewindError
 from tradewind.store import schema
+from tradewind.store.airflow.source import Source
 from tradewind.store.database import Database
 from tradewind.store.statements import Statement
 
@@ -54,9 +55,11 @@ def test_a_sessions_defaults_for_text_and_dates_do_not_matter(postgres):
         assert connection.execute(query).one() == ("🌊", NOON)
 
 
-def test_a_database_that_is_not_in_unicode_is_refused(postgres):
+def test_a_database_that_is_not_in_unicode_is_refused_but_can_be_imported_from(postgres):
     url = postgres.new_database("ENCODING SQL_ASCII TEMPLATE template0")
 
     refused = pytest.raises(TradewindError, match=r"its encoding is SQL_ASCII.*ENCODING UTF8")
     with closing(Database(url)) as database, refused:
         schema.migrate(database)
+    with pytest.raises(TradewindError, match="has none of Airflow's tables"):
+        Source(url)

@@ -150,7 +150,7 @@ def _engine(url: sa.URL) -> sa.Engine:
     match url.get_backend_name():
         case "postgresql":
             options = {"prepare_threshold": None, **waits}  # which a pooler could not follow
-            engine = sa.create_engine(url, connect_args=options)
+            engine = sa.create_engine(url, connect_args={**options, "client_encoding": "UTF8"})
         case "mysql":
             engine = sa.create_engine(url, connect_args={"read_timeout": _SILENCE, **waits})
         case _:
