@@ -12,6 +12,7 @@ from tradewind.logs import journal, paths
 from tradewind.logs.writer import LogWriter
 from tradewind.model.report import Report
 from tradewind.model.states import AttemptKind
+from tradewind.processes.pacer import Pacer
 from tradewind.protocol.launch import Launch
 from tradewind.protocol.notices import StallRules
 from tradewind.sdk import ambient_secrets
@@ -22,11 +23,11 @@ from tradewind.worker.lookups import Lookups
 from tradewind.worker.spool import Spool
 from tradewind.worker.supervision import Supervision, Workshop
 from tradewind.worker.templates import Templates
-from tradewind.worker.turnstile import Turnstile
 
 KINDS = frozenset(AttemptKind) - {AttemptKind.TRIGGER}
 
 _LOOKUP_THREADS = 4
+_BEGINNING = 0.03  # seconds, in which an attempt is taken to be all CPU
 
 log = logging.getLogger(__name__)
 
@@ -58,9 +59,11 @@ class Worker:
         rules = StallRules(settings.TASK_STALL_TIMEOUT.get(), settings.KILL_ON_STALL.get())
         self._ledger = ledger
         patience = 3 * settings.STALL_TIMEOUT.get()
-        turnstile = Turnstile((os.cpu_count() or 1) + 1)  # as one may be waiting for this process
+        # More beginnings than cores would end no sooner, and keep the scheduler waiting for one.
+        # The extra one is for an attempt that waits for this process.
+        pacer = Pacer((os.cpu_count() or 1) + 1, _BEGINNING)
         self._workshop = Workshop(
-            spool, templates, lookups, rules, ledger.add_account, patience, turnstile
+            spool, templates, lookups, rules, ledger.add_account, patience, pacer
         )
         self._watched: dict[int, Supervision] = {}
         self._tasks: set[asyncio.Task[None]] = set()

@@ -19,6 +19,7 @@ from tradewind.model.text import storable
 from tradewind.processes.diagnosis.report import Diagnosis
 from tradewind.processes.exits import ORPHANED, describe_exit
 from tradewind.processes.forker import Child
+from tradewind.processes.pacer import Leave, Pacer
 from tradewind.protocol import wire
 from tradewind.protocol.launch import Launch, Result
 from tradewind.protocol.notices import Notice, Resting, StallRules
@@ -32,7 +33,6 @@ from tradewind.worker.spares import Spares
 from tradewind.worker.spool import Entry, Spool
 from tradewind.worker.stalls import StallWatch
 from tradewind.worker.templates import Templates
-from tradewind.worker.turnstile import Leave, Turnstile
 
 _PAUSE_AFTER_FALSE_START = 1.0
 _FROM_ATTEMPT = wire.requests_or(BeforeCallbacks, Finished, *get_args(Notice))
@@ -50,7 +50,7 @@ class Workshop:
     stall_rules: StallRules
     keep_account: Keeper
     time_to_begin: float
-    turnstile: Turnstile
+    pacer: Pacer  # of beginnings
 
 
 class Supervision:
@@ -60,7 +60,7 @@ class Supervision:
         self._loop = asyncio.get_running_loop()
         self._child: Child | None = None
         self._spares: Spares | None = None  # from which it was taken
-        self._leave_turnstile: Leave = lambda: None
+        self._leave_pacer: Leave = lambda: None
         self._secrets = Secrets()
         self._account: RunningAccount | None = None  # of a task, once it is forked
         self._waiting: asyncio.Timeout | None = None
@@ -94,7 +94,7 @@ class Supervision:
             self._stalls.close()
             self._set_timer(None, self._time_out)
             self._let_go(child)
-            self._leave_turnstile()
+            self._leave_pacer()
         if self._account and not result.account:
             return replace(result, account=self._account.current())
         return result
@@ -115,7 +115,7 @@ class Supervision:
     async def _start(self) -> Child:
         try:
             async with asyncio.timeout(0 if self._stopped_because else None) as self._waiting:
-                self._leave_turnstile = await self._workshop.turnstile.enter(self.launch.run.id)
+                self._leave_pacer = await self._workshop.pacer.enter(self.launch.run.id)
                 origin = await self._workshop.templates.origin_of(self.launch, self._log.note)
         finally:
             self._waiting = None
@@ -130,7 +130,7 @@ class Supervision:
         entry = self._workshop.spool.path_of(launch.attempt)
         await self._child.send(Start(launch, entry, origin.source, origin.folder))
         # A spare saves a wait, and no work. Nor is it worth much to one that must import its file.
-        if origin.path and not origin.source and not self._workshop.turnstile.is_crowded:
+        if origin.path and not origin.source and not self._workshop.pacer.is_crowded:
             origin.spares.replenish()
         return self._child
 

@@ -1,16 +1,13 @@
-"""In what order attempts begin when there are more of them than cores."""
+"""In what order jobs begin when there are more of them than places."""
 
 import asyncio
 
-from tradewind.worker import turnstile
-from tradewind.worker.turnstile import Turnstile
+from tradewind.processes.pacer import Pacer
 
 
-def test_runs_take_turns_and_one_that_gives_up_costs_no_place(monkeypatch):
-    monkeypatch.setattr(turnstile, "COUNTED_FOR", 600)
-
+def test_runs_take_turns_and_one_that_gives_up_costs_no_place():
     async def story():
-        gate, order = Turnstile(1), []
+        gate, order = Pacer(1, counted_for=600), []
 
         async def attempt(run):
             leave = await gate.enter(run)
@@ -32,7 +29,7 @@ def test_runs_take_turns_and_one_that_gives_up_costs_no_place(monkeypatch):
 
 def test_attempts_that_last_hold_up_no_other():
     async def story():
-        gate = Turnstile(2)
+        gate = Pacer(2, counted_for=0.01)
         return len(await asyncio.gather(*(gate.enter(1) for _ in range(5))))
 
     assert asyncio.run(story()) == 5
