@@ -30,7 +30,7 @@ def test_another_run_goes_on_while_one_expands(sim):
     sim.step(*sim.complete(chain.attempt("a"), Report(Outcome.SUCCESS)))
 
     assert chain.states["b"] == "queued"
-    assert LOADS[-1] not in run.states
+    assert LOADS[-2] not in run.states
     assert (sim.drain(), run.state) == ([LOADS[0], "b", *LOADS[1:], "sum"], "success")
 
 
@@ -44,6 +44,15 @@ def test_what_another_dag_asks_of_the_store_does_not_hurry_an_expansion(sim):
 
     assert other.states["b"] is not None
     assert LOADS[-2] not in run.states
+
+
+def test_the_first_instance_to_start_can_tell_how_many_there_are(sim):
+    run = sim.trigger(dag(*FAN_OUT))
+
+    begin_expanding(sim, run)
+
+    assert run.states[LOADS[0]] == "queued"
+    assert LOADS[-1] in run.states
 
 
 def test_a_restart_adds_the_instances_that_were_not_stored(sim):

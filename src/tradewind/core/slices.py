@@ -18,6 +18,9 @@ def add(world: World, stage: Stage) -> None:
     """Store and examine the instances that a stage has just been expanded to."""
     records = {task.record.key: task.record for task in stage.live.values()}
     if len(records) > _size(world) and _would_load_whole(stage):
+        # The last is stored now, as `expanded_ti_count` is read from its index.
+        last, record = records.popitem()
+        world.changes.new_tasks[last] = record
         world.unwritten.update(records)
     else:
         world.changes.new_tasks |= records

@@ -214,4 +214,7 @@ def _instance_count(ti: TaskInstance) -> Lazy | None:
     if ti.map_index == UNMAPPED:
         return None
     request = FindTasks(dag_id=ti.dag_id, run_id=ti.run_id, task_ids=(ti.task_id,))
-    return Lazy(lambda: len(ask(request)), costs_a_request=True)
+    # Not their number: of a long mapping, some before the last may not be stored yet.
+    return Lazy(
+        lambda: max((each.map_index + 1 for each in ask(request)), default=0), costs_a_request=True
+    )
