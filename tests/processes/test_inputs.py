@@ -30,6 +30,20 @@ def test_a_file_that_the_import_writes_is_not_watched(tmp_path):
     assert not watch.inputs.is_complete
 
 
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_a_module_edited_during_the_import_lets_it_not_rest(tmp_path, monkeypatch, is_edited):
+    (module := tmp_path / "edited.py").write_text("REGION = 'north'")
+    monkeypatch.syspath_prepend(tmp_path)
+
+    with InputWatch() as watch:
+        __import__("edited")
+        if is_edited:
+            module.write_text("REGION = 'north-east'")
+    del sys.modules["edited"]
+
+    assert (list(watch.inputs.files), watch.inputs.is_complete) == ([str(module)], not is_edited)
+
+
 def test_an_import_that_asks_a_program_may_depend_on_anything():
     with InputWatch() as watch:
         subprocess.check_output([sys.executable, "-c", "print()"])

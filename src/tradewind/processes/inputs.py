@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from importlib.machinery import EXTENSION_SUFFIXES
+from importlib.util import source_from_cache
 from inspect import getattr_static
 from itertools import takewhile
 from typing import Any, Self
@@ -61,6 +62,7 @@ class InputWatch:
 
     def __enter__(self) -> Self:
         self._read: dict[str, stamps.Stamp] = {}
+        self._loaded: dict[str, stamps.Stamp] = {}  # modules, as they were just before
         # Not all of their names: in a fork, to touch those would copy three hundred pages.
         self._last_module, self._began = next(reversed(sys.modules)), time.process_time()
         self._events, self._has_asked = _READS | _QUESTIONS, False
@@ -74,10 +76,11 @@ class InputWatch:
         # Watching a file that the import itself rewrites would repeat the import for ever.
         steady = {path: old for path, old in self._read.items() if stamps.stamp(path) == old}
         watched = steady if len(steady) <= _MOST_FILES else {}
+        saw_all = len(watched) == len(self._read) and not stamps.any_changed(self._loaded)
         self.inputs = Inputs(
             files=watched | stamps.of_own_modules(modules),
             cost=time.process_time() - self._began,
-            is_complete=not may_have_asked and len(watched) == len(self._read),
+            is_complete=saw_all and not may_have_asked,
         )
 
     def _on_event(self, event: str, arguments: tuple[Any, ...]) -> None:
@@ -90,11 +93,19 @@ class InputWatch:
 
     def _note(self, target: Any, reader: str) -> None:
         if reader.startswith("importlib"):  # it lists the DAG folder, which every new file changes
+            self._note_module(str(target))
             return
         with suppress(TypeError, OSError):  # a descriptor, or no working folder
             path = os.path.abspath(os.fsdecode("." if target is None else target))  # noqa: PTH100
             if path.isprintable() and not path.startswith(_NOT_FILES + stamps.INSTALLED):
                 self._read.setdefault(path, stamps.stamp(path))
+
+    def _note_module(self, opened: str) -> None:
+        """Its bytecode is looked for before its source is read."""
+        if opened.endswith(".pyc") and not opened.startswith(stamps.INSTALLED):
+            with suppress(ValueError):  # it has no source
+                path = source_from_cache(opened)
+                self._loaded.setdefault(path, stamps.stamp(path))
 
 
 def _imported_since(module: str) -> list[str]:
