@@ -40,8 +40,8 @@ class Reader:
         self._importer, self._examination = Importer(database), examination
         self._pacer = Pacer(settings.PARSING_PROCESSES.get())
 
-    async def read(self, path: str) -> Reading:
-        async with self._pacer.turn():
+    async def read(self, path: str, *, is_urgent: bool = False) -> Reading:
+        async with self._pacer.turn(group=is_urgent):
             try:
                 source = await asyncio.to_thread(discovery.read, Path(path))
             except OSError as error:

@@ -181,7 +181,7 @@ class Parser:
         try:
             async with queue.turn() if queue else nullcontext():
                 file.waits_in = None
-                reading = await self._reader.read(file.copy.path)
+                reading = await self._reader.read(file.copy.path, is_urgent=not queue)
                 recorded = await asyncio.shield(self._record(reading, queue is self._crowd))
             file.parse_time = reading.seconds
             self._meter.parsed(path, reading.seconds)

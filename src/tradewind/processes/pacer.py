@@ -23,8 +23,8 @@ class Pacer:
         return bool(self._queues)
 
     @asynccontextmanager
-    async def turn(self) -> AsyncIterator[None]:
-        leave = await self.enter()
+    async def turn(self, group: Hashable = None) -> AsyncIterator[None]:
+        leave = await self.enter(group)
         try:
             yield
         finally:
