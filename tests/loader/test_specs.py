@@ -1,11 +1,12 @@
 import json
+import sys
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
 from dateutil.relativedelta import relativedelta
 
-from tradewind import DAG, chain
+from tradewind import DAG, chain, task
 from tradewind.loader import describe
 from tradewind.model.schedule import CronInterval, CronTrigger, DeltaInterval, Never
 from tradewind.operators import EmptyOperator
@@ -213,3 +214,10 @@ def test_a_param_keeps_its_description(bench):
         "n": {"schema": {"type": "integer"}, "description": "How many", "value": 1},
         "plain": {"schema": {}, "value": 2},
     }
+
+
+def test_endless_retries_are_as_many_as_the_database_can_count():
+    with DAG("d") as dag:
+        task(print, retries=sys.maxsize)()
+
+    assert 10**6 < describe(dag).tasks[0].retries < 2**31 - 10**6

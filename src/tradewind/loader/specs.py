@@ -29,6 +29,9 @@ from tradewind.sdk.timezone import plain_utc, timezone_name
 
 T = TypeVar("T")
 
+# People write `sys.maxsize` to mean "for ever", and the database counts tries in 32 bits.
+_MOST_RETRIES = 10**9
+
 
 def describe(dag: DAG, *, predates_3: Callable[[], bool] = lambda: False) -> DagSpec:
     """`predates_3` tells whether the DAG's file imports something that Airflow 3 lacks."""
@@ -96,7 +99,7 @@ def _describe_task(task: AbstractOperator, kin: relatives.Relatives) -> TaskSpec
         marker=_marker(task),
         sla=slas.of_task(task),
         is_sensor=issubclass(_class_of(task), BaseSensorOperator),
-        retries=int(task.retries or 0),
+        retries=min(int(task.retries or 0), _MOST_RETRIES),
         retry_delay=_seconds(task.retry_delay) or 0.0,
         retry_backoff=2.0 if backoff is True else float(backoff or 0),
         max_retry_delay=_seconds(task.max_retry_delay),
