@@ -38,10 +38,14 @@ DISGUISED = {
 }
 
 
-def test_reading_changes_nothing_holds_nothing_and_has_a_deadline(installation, session):
+def test_reading_has_a_deadline(installation, session):
     installation.configure("database", "statement_timeout", 1)
-    kind = installation.database.kind
-    for statement in DISGUISED[kind]:
+    with pytest.raises(AirflowException, match=r"cancelled after 1 s.*statement_timeout"):
+        session.execute(SLOW[installation.database.kind])
+
+
+def test_reading_changes_nothing_and_holds_nothing(installation, session):
+    for statement in DISGUISED[installation.database.kind]:
         with suppress(UnsupportedFeature, sa.exc.DBAPIError):
             session.execute(statement)
     for statement in "insert into own values ('a')", "drop table own", "delete from tw_run":
@@ -49,9 +53,6 @@ def test_reading_changes_nothing_holds_nothing_and_has_a_deadline(installation, 
             session.execute(statement)
     session.commit()
     assert installation.words() == []
-
-    with pytest.raises(AirflowException, match=r"cancelled after 1 s.*statement_timeout"):
-        session.execute(SLOW[kind])
 
     for table in tables.metadata.sorted_tables:  # each has every column that it is said to have
         assert len(session.execute(sa.select(table)).all()) == (table.name == "slot_pool")
