@@ -1,4 +1,4 @@
-"""Getting the API server going. Only a watchdog that runs one imports it: it takes 17 MB."""
+"""Getting the API server going. Its code takes 17 MB, so is imported only where one runs."""
 
 import asyncio
 import gc

@@ -53,7 +53,7 @@ from tradewind.worker.service import KINDS, Worker
 from tradewind.worker.spool import Spool
 from tradewind.worker.store_ledger import Post, StoreLedger
 
-_STANDBY_INTERVAL = 0.2
+_STANDBY_INTERVAL, _SILENT_TRIES = 0.2, 5
 _DESCRIPTORS = 2**16
 
 log = logging.getLogger(__name__)
@@ -219,7 +219,7 @@ def _post_of(name: str, database: Database, herald: Herald) -> Iterator[tuple[Po
             with suppress(TimeoutError):
                 held.enter_context(file_lock(folder / "lock", timeout=0))
                 break
-            if tries * _STANDBY_INTERVAL == 1:
+            if tries == _SILENT_TRIES:
                 log.info("Standing by: another %s is using %s.", name, folder)
                 herald.details = {"role": "standby"}.copy
             time.sleep(_STANDBY_INTERVAL)

@@ -17,9 +17,9 @@ from tradewind.model.routing import ExecutorKind
 from tradewind.model.slas import NO_RUN
 from tradewind.model.states import AttemptKind, AttemptState, Outcome
 from tradewind.protocol.launch import Launch, Result
-from tradewind.store import handovers, inbox, launches, xcoms
+from tradewind.store import bulk, handovers, inbox, launches, xcoms
 from tradewind.store.removal import delete_by_key
-from tradewind.store.rows import as_record, from_fields
+from tradewind.store.rows import TASK_KEY, as_record, columns_of, from_fields
 from tradewind.store.statements import Statement, among
 from tradewind.store.tables import attempt, errand, run
 from tradewind.store.writers import Writer
@@ -52,7 +52,7 @@ class _Errand(msgspec.Struct, gc=False):
 
 _RECORD = [attempt.c[name] for name in AttemptRecord.__struct_fields__]
 _account_decoder = msgspec.json.Decoder(Account)
-_OF_TRY = "run", "task_id", "map_index", "try_number"
+_OF_TRY = *TASK_KEY, "try_number"
 _NEW_ATTEMPTS, _NEW_ERRANDS = Writer(attempt, AttemptRecord), Writer(errand, _Errand)
 # Hidden from the index of states, through which a planner would visit every attempt in that state,
 # and InnoDB would wait for those that are still being offered.
@@ -195,6 +195,7 @@ def end(connection: Connection, shard: str, endings: Sequence[Ending]) -> None:
             _offer_again(connection, shard, ending.record)
         else:
             final.append(ending)
+    bulk.allow_for(connection, (each.result.handoff for each in final))
     were_running = _END.counts(connection, [_values_of(connection, each) for each in final])
     messages = []
     for record, result, at in compress(final, were_running):
@@ -246,8 +247,8 @@ def unclaimed(connection: Connection, kind: AttemptKind) -> int:
 
 
 def start_of_try(connection: Connection, task: TaskKey, try_number: int) -> datetime | None:
-    whose = dict(zip(("run", "task_id", "map_index"), task, strict=True))
-    query = sa.select(sa.func.min(attempt.c.started_at)).filter_by(**whose, try_number=try_number)
+    whose = columns_of(task) | {"try_number": try_number}
+    query = sa.select(sa.func.min(attempt.c.started_at)).filter_by(**whose)
     found: datetime | None = connection.scalar(query)
     return found
 

@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 from tradewind.model.records import MAIN_SHARD, UNMAPPED, TaskKey
 from tradewind.protocol.requests import RETURN_KEY, CountXComs, GetItem, GetXComs, Item, XComRow
 from tradewind.store import bulk
+from tradewind.store.rows import columns_of
 from tradewind.store.statements import Statement
 from tradewind.store.tables import item, run, xcom
 from tradewind.store.upsert import overwriting
@@ -43,13 +44,13 @@ def put(
     connection: Connection, task: TaskKey, values: Mapping[str, bytes], items: Sequence[bytes] = ()
 ) -> None:
     """`items` are those of the returned value."""
-    owner = dict(zip(("run", "task_id", "map_index"), task, strict=True))
+    owner = columns_of(task)
     lengths = {RETURN_KEY: len(items) or None}
     rows = [
         owner | {"key": key, "value": value, "length": lengths.get(key), "at": time.time()}
         for key, value in values.items()
     ]
-    bulk.allow_for(connection, values.values())
+    bulk.allow_for(connection, [*values.values(), *items])
     _PUT.send(connection, *rows)
     if items:
         del owner["map_index"]
@@ -63,14 +64,13 @@ def find_item(connection: Connection, request: GetItem) -> Item | None:
 
 
 def get(connection: Connection, task: TaskKey, key: str) -> bytes | None:
-    owner = dict(zip(("run", "task_id", "map_index"), task, strict=True))
-    value: bytes | None = connection.scalar(sa.select(xcom.c.value).filter_by(**owner, key=key))
+    query = sa.select(xcom.c.value).filter_by(**columns_of(task), key=key)
+    value: bytes | None = connection.scalar(query)
     return value
 
 
 def delete(connection: Connection, task: TaskKey, key: str) -> None:
-    owner = dict(zip(("run", "task_id", "map_index"), task, strict=True))
-    connection.execute(xcom.delete().filter_by(**owner, key=key))
+    connection.execute(xcom.delete().filter_by(**columns_of(task), key=key))
 
 
 def find(connection: Connection, request: GetXComs) -> list[XComRow]:

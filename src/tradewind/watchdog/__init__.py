@@ -2,7 +2,8 @@
 
 Guarantees:
 
-- The watchdog has one thread and never waits for the database, a service or a client.
+- The watchdog has one thread and never waits for the database or a client. It waits for a
+  service only to get its stacks or to stop it, and then with a deadline.
 - It counts its own ticks and reads no clock, so a machine that has slept blames nobody.
 - A service is restarted only if that may help: not while it waits for a database that is away.
 - Each death and each restart leaves an incident, with every thread's stack if there is one.

@@ -173,7 +173,7 @@ class StoreLedger(Ledger):
                 self._store(ending._replace(result=Result(report)))
 
     def _store(self, *endings: Ending) -> None:
-        with self._post.database.write() as connection:
+        with self._post.database.step() as connection:
             attempts.end(connection, self._post.shard, endings)
 
     def _explain(self, lost: list[Ending]) -> None:
