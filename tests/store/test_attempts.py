@@ -9,7 +9,8 @@ from tradewind.model.records import AttemptRecord, RunRecord
 from tradewind.model.report import Report
 from tradewind.model.states import AttemptKind
 from tradewind.protocol.launch import Result
-from tradewind.store import attempts, inbox, leading
+from tradewind.protocol.requests import RETURN_KEY, Item
+from tradewind.store import attempts, inbox, leading, xcoms
 
 NOW = datetime(2024, 3, 5, tzinfo=UTC)
 
@@ -44,6 +45,24 @@ def test_each_attempt_is_either_claimed_by_one_worker_or_revoked(database, offer
     claimed = [attempt for worker in workers for attempt in worker.result()]
 
     assert sorted(claimed + revoked) == [record.id for record in offered]
+
+
+def test_a_mapped_instance_is_launched_with_its_own_small_items(database, offered):
+    common = {"kind": AttemptKind.TASK, "run": 1, "version": "v", "queued_at": NOW}
+    mapped = [AttemptRecord(id=100 + n, task_id="m", map_index=n, **common) for n in range(3)]
+    results = {"small": [b"1", b"2"], "mixed": [b"3", b"4" * 5000], "replaced": [b"5", b"6"]}
+    with database.write() as connection:
+        leading.write(connection, "main", Changes(attempts=mapped))
+        for task_id, items in results.items():
+            xcoms.put(connection, (1, task_id, -1), {RETURN_KEY: b"[]"}, items)
+        xcoms.put(connection, (1, "replaced", -1), {RETURN_KEY: b"[7,8]"})
+
+    assert [launch.items for _, launch in claim(database, "a").launches[-4:]] == [
+        {},
+        {"small": Item(b"1", 2), "mixed": Item(b"3", 2)},
+        {"small": Item(b"2", 2)},
+        {},
+    ]
 
 
 def test_only_the_worker_that_has_an_attempt_is_told_to_stop_it(database, offered):

@@ -18,27 +18,33 @@ from tradewind.protocol.requests import GetPinnedRules
 from tradewind.protocol.runtime import use_runtime
 from tradewind.sdk.dag import DAG
 
+PLAIN, SOURCE, MAPPED = "plain", "source", "mapped"  # the ids of its tasks
 _ROUNDS = 16  # Python 3.11 begins to specialise a function at its eighth call
 
 
 def warm_up(work_on: Callable[[DAG], object]) -> None:
-    """`work_on` must load no plugin or policy. The DAG's tasks do nothing."""
-    environment, operator = (
-        dict(os.environ),
-        resolve_name("tradewind.operators.python:PythonOperator"),
-    )
+    """`work_on` must load no plugin or policy."""
+    environment = dict(os.environ)
     # A wrong setting is for each DAG file to report.
     with suppress(TradewindError), use_runtime(_Obliging()):
         for _ in range(_ROUNDS):
             wire.check(GetPinnedRules())
-            with DAG("example", schedule=None, start_date=datetime.now(UTC)) as dag:
-                first, second = (operator(task_id=n, python_callable=_idle) for n in "ab")
-                first >> second
-            check(dag)
+            check(dag := _example())
             work_on(dag)
     for name in os.environ.keys() - environment.keys():
         del os.environ[name]
     os.environ.update(environment)
+
+
+def _example() -> DAG:
+    """Its tasks do nothing."""
+    operator = resolve_name("tradewind.operators.python:PythonOperator")
+    task = resolve_name("tradewind.operators.decorators:task")
+    with DAG("example", schedule=None, start_date=datetime.now(UTC)) as dag:
+        source = task(task_id=SOURCE)(_idle)()
+        operator(task_id=PLAIN, python_callable=_idle) >> source
+        task(task_id=MAPPED)(_idle).expand(value=source)
+    return dag
 
 
 class _Obliging:
@@ -48,5 +54,5 @@ class _Obliging:
         return None
 
 
-def _idle(ti: object) -> None:
+def _idle(ti: object = None, value: object = None) -> None:
     pass

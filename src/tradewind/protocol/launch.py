@@ -9,6 +9,7 @@ from tradewind.model.records import UNMAPPED, RunRecord
 from tradewind.model.report import Account, Report
 from tradewind.model.slas import SlaRecord
 from tradewind.model.states import AttemptKind, CallbackKind, RunType
+from tradewind.protocol.requests import Item
 
 
 class Launch(Struct, frozen=True, kw_only=True):
@@ -20,6 +21,8 @@ class Launch(Struct, frozen=True, kw_only=True):
     # For a run's callback, the task whose context it gets; empty if the run has none.
     task_id: str
     map_index: int = UNMAPPED
+    # Those at `map_index`, by the task that returned them. It asks for any that is not here.
+    items: dict[str, Item] = {}
     try_number: int = 1
     max_tries: int = 0  # a failure is retried while try_number <= max_tries
     reschedules: int = 0

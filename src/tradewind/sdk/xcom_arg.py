@@ -137,7 +137,9 @@ class PlainXComArg(XComArg):
         source = self.operator
         if self.key != RETURN_KEY or not source._is_mapped_over or source.get_needs_expansion():
             return whole()
-        return StoredItems(context["ti"].dag_run.id, source.task_id, whole)
+        ti = context["ti"]
+        at_hand = {ti.map_index: own} if (own := ti._items.get(source.task_id)) else {}
+        return StoredItems(ti.dag_run.id, source.task_id, whole, at_hand)
 
     def _pull(self, context: Context) -> Any:
         ti, source = context["ti"], self.operator

@@ -1,6 +1,6 @@
 """XComs: the values that tasks leave for each other."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, overload
 
@@ -101,8 +101,14 @@ class LazyXComSequence(Sequence[Any]):
 class StoredItems(Sequence[Any]):
     """A result that a task is mapped over. An instance reads its own item, not everyone's."""
 
-    def __init__(self, run: int, task_id: str, whole: Callable[[], Sequence[Any]]) -> None:
-        self._run, self._task_id, self._read_whole = run, task_id, whole
+    def __init__(
+        self,
+        run: int,
+        task_id: str,
+        whole: Callable[[], Sequence[Any]],
+        at_hand: Mapping[int, Item],
+    ) -> None:
+        self._run, self._task_id, self._read_whole, self._at_hand = run, task_id, whole, at_hand
         self._reads_left = _SINGLE_READS  # who reads more is likely to read all
 
     def __len__(self) -> int:
@@ -114,7 +120,8 @@ class StoredItems(Sequence[Any]):
 
     @cached_property
     def _length(self) -> int:
-        return found.length if (found := self._fetch(0)) else len(self._whole)
+        found = self._fetch(next(iter(self._at_hand), 0))
+        return found.length if found else len(self._whole)
 
     @cached_property
     def _whole(self) -> Sequence[Any]:
@@ -122,6 +129,8 @@ class StoredItems(Sequence[Any]):
         return self._read_whole()
 
     def _fetch(self, position: int) -> Item | None:
+        if position in self._at_hand:
+            return self._at_hand[position]
         if not self._reads_left:
             return None
         self._reads_left -= 1

@@ -11,12 +11,13 @@ from sqlalchemy import Connection
 
 from tradewind.config import settings
 from tradewind.model.code import Provenance
-from tradewind.model.records import MAIN_SHARD, AttemptRecord, RunRecord
+from tradewind.model.records import MAIN_SHARD, UNMAPPED, AttemptRecord, RunRecord
 from tradewind.model.routing import ExecutorKind
 from tradewind.model.slas import NO_RUN
 from tradewind.model.states import AttemptKind, CallbackKind, RunType
 from tradewind.protocol.launch import Launch
-from tradewind.store import dags, revisions, slas
+from tradewind.protocol.requests import Item
+from tradewind.store import dags, revisions, slas, xcoms
 from tradewind.store.rows import from_fields
 from tradewind.store.statements import Statement, among
 from tradewind.store.tables import attempt, dag, run
@@ -64,6 +65,8 @@ def of(
     origin_of = cache(lambda run_id: _Origin.of(rows[run_id]))
     code_of = cache(partial(dags.code_of, connection))
     provenance_at = cache(partial(revisions.provenance_of, connection))
+    mapped = [record for record in records if record.map_index != UNMAPPED]
+    items_in = cache(partial(_items_for, connection, mapped))
     is_traced = settings.TRACES_ON.get()
     for record in records:
         try:
@@ -74,6 +77,8 @@ def of(
                 launch = _launch_for_misses(connection, record, its_run, now)
             else:
                 launch = _launch(connection, record, origin_of(record.run), now)
+                if record.map_index != UNMAPPED and record.kind is AttemptKind.TASK:
+                    launch = replace(launch, items=items_in(record.run)[record.map_index])
                 if record.executor is not ExecutorKind.LOCAL:
                     launch = replace(launch, is_remote=True, code=code_of(launch.run.dag_id))
                 if is_traced and record.kind is AttemptKind.TASK and not launch.is_trial:
@@ -89,6 +94,12 @@ def of(
 def handoff_of(connection: Connection, attempt_id: int) -> bytes | None:
     found: bytes | None = connection.scalar(sa.select(attempt.c.handoff).filter_by(id=attempt_id))
     return found
+
+
+def _items_for(
+    connection: Connection, mapped: Sequence[AttemptRecord], run_id: int
+) -> dict[int, dict[str, Item]]:
+    return xcoms.small_items(connection, run_id, {r.map_index for r in mapped if r.run == run_id})
 
 
 def _launch_for_misses(

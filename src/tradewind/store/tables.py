@@ -336,8 +336,8 @@ item = Table(
     "tw_item",
     metadata,
     Column("run", Id, primary_key=True),
-    Column("task_id", Name, primary_key=True),
     Column("position", Integer, primary_key=True),
+    Column("task_id", Name, primary_key=True),
     required("value", LargeBinary),
 )
 

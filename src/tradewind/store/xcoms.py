@@ -1,7 +1,7 @@
 """The values that tasks pass to each other."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -13,17 +13,32 @@ from tradewind.model.records import MAIN_SHARD, UNMAPPED, TaskKey
 from tradewind.protocol.requests import RETURN_KEY, CountXComs, GetItem, GetXComs, Item, XComRow
 from tradewind.store import bulk
 from tradewind.store.rows import columns_of
-from tradewind.store.statements import Statement
+from tradewind.store.statements import Statement, among
 from tradewind.store.tables import item, run, xcom
 from tradewind.store.upsert import overwriting
 from tradewind.store.writers import Writer
 
 _DATE = sa.func.coalesce(run.c.logical_date, run.c.run_after)
-_ITEM = (
-    sa.select(item.c.value, xcom.c.length)
-    .join(xcom, (xcom.c.run == item.c.run) & (xcom.c.task_id == item.c.task_id))
-    .where(xcom.c.key == RETURN_KEY, xcom.c.map_index == UNMAPPED, xcom.c.length.is_not(None))
-    .where(*(item.c[name] == sa.bindparam(name) for name in GetItem.__struct_fields__))
+_SMALL_ITEM, _SOURCES_AT_ONCE = 4096, 4
+# Of the whole. It is NULL if the result has been replaced or removed since its items were stored.
+_LENGTH = (
+    sa.select(xcom.c.length)
+    .where(xcom.c.run == item.c.run, xcom.c.task_id == item.c.task_id)
+    .where(xcom.c.key == RETURN_KEY, xcom.c.map_index == UNMAPPED)
+    .scalar_subquery()
+)
+_ITEM = Statement(
+    sa.select(item.c.value, _LENGTH).where(
+        *(item.c[name] == sa.bindparam(name) for name in GetItem.__struct_fields__)
+    )
+)
+_SMALL_ITEMS = Statement(
+    lambda dialect: (
+        sa.select(item.c.position, item.c.task_id, item.c.value, _LENGTH)
+        .where(item.c.run == sa.bindparam("run"), among(dialect, item.c.position, "positions"))
+        .where(sa.func.length(item.c.value) <= _SMALL_ITEM)
+        .limit(sa.bindparam("most", type_=sa.Integer))
+    )
 )
 _PUT = Statement(
     lambda dialect: overwriting(dialect, xcom).values({c: sa.bindparam(c.name) for c in xcom.c})
@@ -59,8 +74,21 @@ def put(
 
 
 def find_item(connection: Connection, request: GetItem) -> Item | None:
-    row = connection.execute(_ITEM, asdict(request)).first()
-    return Item(*row) if row else None
+    rows = _ITEM.rows(connection, **asdict(request))
+    return next((Item(value, length) for value, length in rows if length), None)
+
+
+def small_items(
+    connection: Connection, run_id: int, positions: Collection[int]
+) -> dict[int, dict[str, Item]]:
+    """Some of a run's items at those positions, by the task that returned them."""
+    found: dict[int, dict[str, Item]] = {position: {} for position in positions}
+    most = _SOURCES_AT_ONCE * len(found)
+    rows = _SMALL_ITEMS.rows(connection, run=run_id, positions=[*found], most=most)
+    for position, task_id, value, length in rows:
+        if length:
+            found[position][task_id] = Item(value, length)
+    return found
 
 
 def get(connection: Connection, task: TaskKey, key: str) -> bytes | None:

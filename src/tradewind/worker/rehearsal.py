@@ -3,11 +3,14 @@
 from datetime import UTC, datetime
 
 import msgspec
+from msgspec.structs import replace
 
+from tradewind.loader.warming import MAPPED, PLAIN, SOURCE
 from tradewind.model.records import RunRecord
 from tradewind.model.states import RunType
 from tradewind.processes.framing import encode
 from tradewind.protocol.launch import Launch
+from tradewind.protocol.requests import Item
 from tradewind.sdk import execution
 from tradewind.sdk.dag import DAG
 from tradewind.worker.messages import Finished, Start
@@ -20,10 +23,12 @@ def in_base(dag: DAG) -> None:
     global _example
     now = datetime.now(UTC)
     run = RunRecord(dag_id=dag.dag_id, run_id="", run_type=RunType.MANUAL, run_after=now)
-    launch = Launch(attempt=0, fileloc="", run=run, task_id=dag.task_ids[0], start_date=now)
-    start = encode(Start(launch, ""))
-    encode(Finished(execution.run_task(dag, _launch_in(start)).result))
-    _example = dag, start
+    plain = Launch(attempt=0, fileloc="", run=run, task_id=PLAIN, start_date=now)
+    mapped = replace(plain, task_id=MAPPED, map_index=0, items={SOURCE: Item(b"0", 1)})
+    starts = [encode(Start(launch, "")) for launch in (plain, mapped)]
+    for start in starts:
+        encode(Finished(execution.run_task(dag, _launch_in(start)).result))
+    _example = dag, starts[0]
 
 
 def in_spare() -> None:

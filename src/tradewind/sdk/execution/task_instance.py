@@ -3,7 +3,7 @@
 import getpass
 import logging
 import socket
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import datetime
 from pkgutil import resolve_name
@@ -14,7 +14,7 @@ from pendulum import DateTime
 from tradewind.model.records import UNMAPPED, TaskRecord
 from tradewind.model.states import RunState, TaskState
 from tradewind.protocol.launch import Launch
-from tradewind.protocol.requests import GetPlace
+from tradewind.protocol.requests import GetPlace, Item
 from tradewind.protocol.runtime import ask
 from tradewind.sdk.context import Context, get_current_context
 from tradewind.sdk.exceptions import AirflowException
@@ -71,6 +71,7 @@ class TaskInstance(Census, XComAccess, metaclass=Queryable):
     start_date: datetime | None = None
     end_date: datetime | None = None
     test_mode = is_remote = _is_looked_up = False
+    _items: Mapping[str, Item] = {}  # that came with its launch
     log = log
 
     def __init__(
@@ -110,7 +111,7 @@ class TaskInstance(Census, XComAccess, metaclass=Queryable):
         ti.try_number, ti.max_tries = launch.try_number, launch.max_tries
         ti.reschedules, ti.test_mode = launch.reschedules, launch.test_mode
         ti.queued_dttm, ti.start_date = launch.queued_at, launch.start_date
-        ti.is_remote = launch.is_remote
+        ti.is_remote, ti._items = launch.is_remote, launch.items
         if (launch.is_trial or launch.test_mode) and dag_run.dag and dag_run.dag.airflow_rules == 2:
             dag_run.external_trigger = False  # on Airflow 2, a test is manual but not triggered
         return ti

@@ -242,8 +242,8 @@ def steps() -> Iterator[Step]:
     yield CreateTable(
         "tw_item",
         Column("run", Id, primary_key=True),
-        Column("task_id", Name, primary_key=True),
         Column("position", Integer, primary_key=True),
+        Column("task_id", Name, primary_key=True),
         required("value", LargeBinary),
     )
     yield CreateTable(
