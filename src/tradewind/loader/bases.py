@@ -98,7 +98,7 @@ class Bases:
                 base.forker.close()
             del self._slots[key]
         if self._plain:
-            self._plain.close()
+            self._plain.close_nested()
             self._plain.wait_closed(timeout=5)
 
     def _count(self, file: str, names: frozenset[str]) -> None:

@@ -41,6 +41,7 @@ class Child:
         self._news: asyncio.Future[None] | None = None
         self._output: int | None = output
         self._sink: Sink = lambda _: None
+        self._as_forker: Forker | None = None
         connection.setblocking(False)
         os.set_blocking(output, False)
         self._loop.add_reader(connection.fileno(), self._read_connection)
@@ -87,7 +88,8 @@ class Child:
     def into_forker(self) -> "Forker":
         """For a child that has become a nursery itself."""
         self._stop_hearing()
-        return Forker(socket.socket(fileno=self._connection.detach()), self.signal)
+        self._as_forker = Forker(socket.socket(fileno=self._connection.detach()), self.signal)
+        return self._as_forker
 
     def _end(self, code: int) -> None:
         self.exit_code.set_result(code)
@@ -198,6 +200,13 @@ class Forker:
             self._drop_first_unsent()
         while self._children:
             self._children.popitem()[1]._end(ORPHANED)
+
+    def close_nested(self) -> None:
+        """Also those of its children that are nurseries, for which it would wait."""
+        for child in self._children.values():
+            if child._as_forker:
+                child._as_forker.close_nested()
+        self.close()
 
     def wait_closed(self, timeout: float) -> None:
         if self._process:
