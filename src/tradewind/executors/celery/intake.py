@@ -39,6 +39,7 @@ class Intake:
         self._writer: asyncio.StreamWriter | None = None
         self._process: subprocess.Popen[bytes] | None = None
         self._taken = self._credit = 0
+        self._has_left = False
 
     async def serve(self) -> NoReturn:
         """Until it is cancelled."""
@@ -57,10 +58,11 @@ class Intake:
             self._send(Credit(credit))
 
     def announce(self) -> None:
-        self._send(self._presence())
+        self._send(msgspec.structs.replace(self._presence(), has_left=self._has_left))
 
     async def leave(self) -> None:
-        self._send(msgspec.structs.replace(self._presence(), has_left=True))
+        self._has_left = True  # in each later announcement too, as only the last one counts
+        self.announce()
         if process := self._process:
             with suppress(subprocess.TimeoutExpired):
                 await asyncio.to_thread(process.wait, _TIME_TO_LEAVE)
