@@ -67,7 +67,7 @@ pins:
 # Airflow 2's client has the same package name as Airflow 3's, so it gets a folder of its own.
 .venv/installed: pyproject.toml constraints.txt tests/api/requirements-client-2.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install -q --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	$(BIN)/python -m pip install -q --disable-pip-version-check --no-compile -c constraints.txt -e '.[dev]'
 	rm -rf .venv/client-2
 	$(BIN)/python -m pip install -q --disable-pip-version-check --no-deps --target .venv/client-2 \
 		-r tests/api/requirements-client-2.txt

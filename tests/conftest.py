@@ -1,8 +1,9 @@
+import gc
 import os
 import signal
 
 import pytest
-from support import rotation
+from support import command, rotation
 from support.home import database_url, home, server, sqlite_home  # noqa: F401
 from support.mariadb import mariadb  # noqa: F401
 from support.pgbouncer import pgbouncer  # noqa: F401
@@ -22,6 +23,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail where a program is missing")
     parser.addoption("--every-database", action="store_true", help="spare no test a database")
+    parser.addoption("--new-interpreters", action="store_true", help="fork no command")
     parser.addoption("--pgbouncer", action="store_true", help="reach PostgreSQL through PgBouncer")
     parser.addoption("--celery", choices=["redis", "rabbitmq"], help="run conformance cases on it")
     parser.addoption("--fuzz-examples", default=5, help="requests to each route of the API")
@@ -29,6 +31,14 @@ def pytest_addoption(parser):
     parser.addoption("--fuzz-phases", default="fuzzing", help="those of Schemathesis to run")
     parser.addoption("--fuzz-database", choices=["postgres", "mariadb"], help="in place of SQLite")
     parser.addoption("--mysqld", metavar="PATH", help="run this MySQL in the place of MariaDB")
+
+
+def pytest_configure(config):
+    command.uses_new_interpreters = config.getoption("--new-interpreters")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # a full collection would stall a test for a second
 
 
 def pytest_collection_modifyitems(config, items):

@@ -1,6 +1,6 @@
 import subprocess
 
-from support.home import COMMAND
+from support.command import COMMAND
 
 
 def test_the_shell_completes_dags_and_tasks(sqlite_home):

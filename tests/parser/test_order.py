@@ -32,7 +32,7 @@ class Desk:
             self.home.write(SOURCE * edition, name, prelude="")
         return names
 
-    async def read(self, path):
+    async def read(self, path, is_urgent):
         self.asked.append(name := Path(path).name)
         if len(self.asked) > self.holds_after:
             await self._released.wait()

@@ -4,20 +4,17 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 import textwrap
 from pathlib import Path
 
 import pytest
-from support.command import run_command
+from support.command import COMMAND, run_command
 from support.rotation import DATABASES
 from support.standalone import Standalone
 from support.waiting import wait_for
 
 from tradewind.store import attempts, runs
 from tradewind.store.database import Database
-
-COMMAND = str(Path(sys.executable).with_name("tradewind"))
 
 _SERVERS = {"postgresql": "postgres", "mariadb": "mariadb"}
 

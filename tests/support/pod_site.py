@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
-from support.home import COMMAND
+from support.command import COMMAND
 from support.kubelet import Kubelet
 from support.proxy import Proxy
 from support.waiting import wait_for

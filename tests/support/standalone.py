@@ -4,20 +4,19 @@ import json
 import os
 import re
 import signal
-import subprocess
 from contextlib import suppress
 from http.client import HTTPConnection
 
 import psutil
+from support.command import start_command
 from support.waiting import is_alive, wait_for
 
 
 class Standalone:
     def __init__(self, home, log, *command):
         self._log = log
-        with log.open("w") as file:
-            output = {"stdout": file, "stderr": subprocess.STDOUT}
-            self.process = home.spawn(*command, "--port", "0", **output)
+        log.write_text("")
+        self.process = start_command([*command, "--port", "0"], home.env, log, log)
         self.port = int(self.await_line(r"https?://127\.0\.0\.1:(\d+)")[1])
 
     @property
