@@ -114,6 +114,22 @@ def test_an_edit_of_a_module_does_not_wait_for_a_round_of_routine_parses(desk):
     asyncio.run(scenario())
 
 
+def test_a_file_that_keeps_changing_is_left_to_finish_an_import_and_is_then_read_again(desk):
+    async def scenario():
+        desk.write(1)
+        desk.holds_after = 0
+        async with desk.parser() as parser:
+            await until(lambda: desk.asked)
+            for edition in range(2, 9):
+                desk.write(1, edition)
+                await parser._survey()
+            assert len(desk.asked) == 4
+            desk.release()
+            await until(lambda: len(desk.asked) == 5)
+
+    asyncio.run(scenario())
+
+
 def test_a_file_that_was_read_half_written_does_not_rest(desk):
     """No survey will find it changed, if it has been written again as it was."""
 

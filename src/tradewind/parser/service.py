@@ -29,6 +29,7 @@ TICK = 2.0
 SURVEY_INTERVAL = 10.0
 _LOOP = "surveying"
 _FEW = 10  # files that have changed at once
+_MOST_INTERRUPTIONS = 3  # or a file that is rewritten faster than it imports would never be stored
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +39,7 @@ class _File:
     copy: Copy
     parsing: asyncio.Task[None] | None = None
     waits_in: Pacer | None = None  # until that parse has its turn
+    interruptions: int = 0  # of its imports by changes, since one has ended
     due: float = 0.0
     steady_since: float | None = None  # of a parse that only a file's change should outdate
     inputs: Inputs = field(default_factory=Inputs)
@@ -154,6 +156,10 @@ class Parser:
         queue = self._crowd if len(changed) > _FEW else None
         for path, copy in changed.items():
             file = self._files.setdefault(path, _File(copy))
+            if file.parsing and not file.waits_in:
+                file.interruptions += 1
+                if file.interruptions > _MOST_INTERRUPTIONS:
+                    continue
             file.copy = copy
             file.drift.forget()
             # It keeps its place, or the last of a crowd that keeps changing would never be read.
@@ -200,7 +206,9 @@ class Parser:
                 self._on_change()
         except (Unavailable, ChildProcessError) as error:
             log.warning("Could not parse %s, and will try again: %s", path, error)
-        file.parsing, file.due = None, time.monotonic() + wait
+        if file.interruptions > _MOST_INTERRUPTIONS:  # a change has been left for later
+            self._on_change()
+        file.parsing, file.interruptions, file.due = None, 0, time.monotonic() + wait
 
     async def _record(self, reading: Reading, is_in_crowd: bool) -> Recorded | None:
         def store() -> Recorded | None:
