@@ -2,6 +2,7 @@
 
 from contextlib import closing
 
+import psutil
 from api.support import Site
 from support.home import on_postgresql
 from support.waiting import wait_for
@@ -11,10 +12,10 @@ OWN = "/api/tradewind"
 
 def test_scheduling_goes_on_without_the_server_and_callers_wait_for_the_next(site):
     site.with_pipelines().start().as_("Admin")
-    (first,) = (
-        each for each in site.server.descendants() if "api-server" in " ".join(each.cmdline())
+    (pid,) = wait_for(
+        lambda: [s["pid"] for s in site.home.health()["services"] if s["name"] == "api-server"]
     )
-    first.suspend()
+    (first := psutil.Process(pid)).suspend()
     assert site.home.trigger("etl").await_end() == "success"
     first.kill()
     with site.stranger(site.token_of("the-admin")) as caller:

@@ -1,7 +1,6 @@
 """Starting a courier, in a fork of the watchdog. It ends when its channel has nothing due."""
 
 import logging
-import os
 import signal
 import sys
 from contextlib import AbstractContextManager, nullcontext
@@ -17,14 +16,13 @@ from tradewind.model.errors import TradewindError
 from tradewind.store import incidents as stored_incidents
 from tradewind.store.database import Database
 from tradewind.store.schema import open_database
-from tradewind.watchdog import incidents
+from tradewind.watchdog import forks, incidents
 
 log = logging.getLogger(__name__)
 
 
 def start(channel: Channel) -> None:
-    if sys.platform != "linux":  # where system libraries may not be used in a fork
-        os.execv(sys.executable, [sys.executable, "-P", "-m", __name__, channel])
+    forks.restart_if_unsafe(__name__, channel)
     _run(channel)
 
 

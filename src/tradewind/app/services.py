@@ -4,7 +4,6 @@ import asyncio
 import gc
 import itertools
 import logging
-import os
 import resource
 import signal
 import sys
@@ -44,7 +43,7 @@ from tradewind.store.hints import Hint
 from tradewind.store.outage import Outage
 from tradewind.store.schema import open_database
 from tradewind.triggerer.service import Triggerer
-from tradewind.watchdog import lifeline
+from tradewind.watchdog import forks, lifeline
 from tradewind.watchdog.herald import Herald
 from tradewind.watchdog.keeper import Duty
 from tradewind.worker import finding, lease
@@ -150,9 +149,7 @@ SERVICES: dict[str, Callable[[Database, Herald], None]] = {
 
 def start(duty: Duty, given: str = "") -> None:
     """An API server is `given` the URL of its probes, and a Celery worker its standing."""
-    if sys.platform != "linux":  # where system libraries may not be used in a fork
-        arguments = *map(str, duty), given
-        os.execv(sys.executable, [sys.executable, "-P", "-m", __name__, *arguments])
+    forks.restart_if_unsafe(__name__, *map(str, duty), given)
     _run(duty, given)
 
 

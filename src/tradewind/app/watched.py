@@ -122,7 +122,7 @@ def _listen_for_probes(name: str, port: int | None) -> socket.socket:
 def _add_api(keepers: list[Keeper], public: socket.socket) -> socket.socket:
     """Gives a port for the probes, which the API server passes on."""
     api.check_settings(public)
-    if not keepers:  # other services would wait for it, and start a quarter later
+    if not keepers:  # or the other services would wait for it
         api.import_ahead()
     gc.freeze()  # to look through the imports again would delay the start by a tenth of a second
     private = ports.listen("127.0.0.1", 0)

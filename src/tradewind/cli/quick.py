@@ -24,6 +24,6 @@ def delegate(arguments: list[str]) -> int | None:
 
 
 def import_ahead() -> None:
-    """In a watchdog. Its API server needs the same, and shares them."""
+    """In a watchdog."""
     for name in _OPERATIONS:
         import_module(f"tradewind.operations.{name}")

@@ -4,6 +4,7 @@ import fcntl
 import gc
 import os
 import signal
+import sys
 import traceback
 from collections.abc import Callable
 from pathlib import Path
@@ -51,6 +52,12 @@ def fork(
     finally:
         flush_output()
         os._exit(status)
+
+
+def restart_if_unsafe(module: str, *arguments: str) -> None:
+    """In a fork, run `module` anew where system libraries may not be used in one."""
+    if sys.platform != "linux":
+        os.execv(sys.executable, [sys.executable, "-P", "-m", module, *arguments])
 
 
 def exit_code(pid: int) -> int | None:
