@@ -275,6 +275,8 @@ class FindUnanswered(Request[list[TaskKey]], frozen=True, kw_only=True):
 class GetPinnedRules(Request[dict[str, Rules]], frozen=True, kw_only=True):
     """The guessed rule sets that a scheduled run has made permanent, by DAG id."""
 
+    dag_id: str | None = None  # the only one that is wanted
+
 
 class GetSource(Request[bytes], frozen=True, kw_only=True):
     """The last good version of a DAG's file."""

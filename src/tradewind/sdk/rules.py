@@ -45,7 +45,7 @@ def choose(dag_id: str, stated: object, by_import_path: Rules) -> RuleSet:
     if file and _calling_package() in DAG_MAKERS:
         # A library imports DAG in its own way, whichever Airflow its user has written for.
         by_import_path = _by_imports(file.source)
-    pinned = file.pinned_rules.get(dag_id, by_import_path) if file else by_import_path
+    pinned = (file and file.pinned_rules(dag_id)) or by_import_path
     return RuleSet(pinned, Basis.IMPORT_PATH if pinned == by_import_path else Basis.PINNED)
 
 

@@ -24,13 +24,23 @@ class FileScope:
     source: bytes = field(default=b"", repr=False)
     registered: list["DAG"] = field(default_factory=list)
     read_parsing_context: bool = False
+    _single_reads: int = 3
+
+    def pinned_rules(self, dag_id: str) -> Rules | None:
+        """Most files have a DAG or two among thousands, and a few have hundreds."""
+        self._single_reads -= 1
+        return (_pins_of(dag_id) if self._single_reads >= 0 else self._every_pin).get(dag_id)
 
     @cached_property
-    def pinned_rules(self) -> dict[str, Rules]:
-        try:
-            return ask(GetPinnedRules())
-        except NoRuntime:
-            return {}
+    def _every_pin(self) -> dict[str, Rules]:
+        return _pins_of(None)
+
+
+def _pins_of(dag_id: str | None) -> dict[str, Rules]:
+    try:
+        return ask(GetPinnedRules(dag_id=dag_id))
+    except NoRuntime:
+        return {}
 
 
 class ParsingContext(NamedTuple):

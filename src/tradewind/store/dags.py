@@ -16,9 +16,8 @@ from tradewind.store.statements import Statement
 from tradewind.store.tables import dag, file, source
 
 _decoder = msgspec.json.Decoder(DagSpec)
-_PINNED = Statement(
-    sa.select(dag.c.dag_id, dag.c.pinned_rules).where(dag.c.pinned_rules.is_not(None))
-)
+_PINS = sa.select(dag.c.dag_id, dag.c.pinned_rules).where(dag.c.pinned_rules.is_not(None))
+_EVERY_PIN, _ONE_PIN = Statement(_PINS), Statement(_PINS.filter_by(dag_id=sa.bindparam("dag_id")))
 
 
 class StoredDag(NamedTuple):
@@ -65,8 +64,9 @@ def provenance_of(connection: Connection, dag_id: str) -> Provenance | None:
     return provenance_in(connection.scalar(sa.select(dag.c.provenance).filter_by(dag_id=dag_id)))
 
 
-def pinned_rules(connection: Connection) -> dict[str, Rules]:
-    return {row[0]: row[1] for row in _PINNED.rows(connection)}
+def pinned_rules(connection: Connection, dag_id: str | None = None) -> dict[str, Rules]:
+    rows = _ONE_PIN.rows(connection, dag_id=dag_id) if dag_id else _EVERY_PIN.rows(connection)
+    return {row[0]: row[1] for row in rows}
 
 
 def last_good_source(connection: Connection, dag_id: str) -> bytes:

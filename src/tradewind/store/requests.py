@@ -147,7 +147,7 @@ def _answer(connection: Connection, request: Request[Any]) -> object:
         case requests.FindUnanswered():
             return [each.task for each in prompts.still_open(connection)]
         case requests.GetPinnedRules():
-            return dags.pinned_rules(connection)
+            return dags.pinned_rules(connection, request.dag_id)
         case requests.GetSource():
             return _source_of(connection, request.dag_id)
         case requests.GetCode():
