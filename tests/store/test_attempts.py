@@ -9,7 +9,7 @@ from tradewind.model.records import AttemptRecord, RunRecord
 from tradewind.model.report import Report
 from tradewind.model.states import AttemptKind
 from tradewind.protocol.launch import Result
-from tradewind.protocol.requests import RETURN_KEY, Item
+from tradewind.protocol.requests import RETURN_KEY, GetItem, Item
 from tradewind.store import attempts, inbox, leading, xcoms
 
 NOW = datetime(2024, 3, 5, tzinfo=UTC)
@@ -63,6 +63,15 @@ def test_a_mapped_instance_is_launched_with_its_own_small_items(database, offere
         {"small": Item(b"2", 2)},
         {},
     ]
+
+
+def test_a_shorter_result_has_none_of_the_items_of_the_one_before(database):
+    with database.write() as connection:
+        for items in [b"1", b"2"], [b"3"]:
+            xcoms.put(connection, (1, "list", -1), {RETURN_KEY: b"[]"}, items)
+        asked = [GetItem(run=1, task_id="list", position=n) for n in range(2)]
+        assert [xcoms.find_item(connection, each) for each in asked] == [Item(b"3", 1), None]
+        assert xcoms.small_items(connection, 1, [0, 1]) == {0: {"list": Item(b"3", 1)}, 1: {}}
 
 
 def test_only_the_worker_that_has_an_attempt_is_told_to_stop_it(database, offered):

@@ -12,7 +12,8 @@ from tradewind.core.changes import Changes
 from tradewind.model.events import DagChanged
 from tradewind.model.records import AttemptRecord, RunRecord
 from tradewind.model.states import AttemptKind
-from tradewind.store import attempts, inbox, leading, variables
+from tradewind.protocol.requests import RETURN_KEY
+from tradewind.store import attempts, inbox, leading, statements, variables, xcoms
 from tradewind.store.database import Conflict
 from tradewind.store.variables import Variable
 
@@ -66,3 +67,17 @@ def test_a_leader_and_a_worker_never_wait_for_each_others_new_rows(database):
     assert len(claimed.launches) == len(offered)
     with database.read() as connection:
         assert len(inbox.read(connection, "main", 99)) == len(offered)
+
+
+def test_two_results_that_are_mapped_over_do_not_wait_for_each_other(database):
+    def put(connection, task_id):
+        xcoms.put(connection, (1, task_id, -1), {RETURN_KEY: b"[1,2]"}, [b"1", b"2"])
+        statements.flush(connection)
+
+    with database.step() as first:
+        put(first, "left")
+        with database.step() as second:
+            put(second, "right")
+
+    with database.read() as connection:
+        assert xcoms.small_items(connection, 1, [1])[1].keys() == {"left", "right"}

@@ -20,11 +20,12 @@ from tradewind.store.writers import Writer
 
 _DATE = sa.func.coalesce(run.c.logical_date, run.c.run_after)
 _SMALL_ITEM, _SOURCES_AT_ONCE = 4096, 4
-# Of the whole. It is NULL if the result has been replaced or removed since its items were stored.
+# Of the whole. It is NULL for an item that is left over from an earlier result.
 _LENGTH = (
     sa.select(xcom.c.length)
     .where(xcom.c.run == item.c.run, xcom.c.task_id == item.c.task_id)
     .where(xcom.c.key == RETURN_KEY, xcom.c.map_index == UNMAPPED)
+    .where(xcom.c.length > item.c.position)
     .scalar_subquery()
 )
 _ITEM = Statement(
@@ -52,7 +53,8 @@ class _Item(Struct, gc=False):
     value: bytes
 
 
-_ITEMS = Writer(item, _Item)
+# To delete the old ones first would scan the run's items, and InnoDB would wait at each new one.
+_ITEMS = Writer(item, _Item, overwrites=True)
 
 
 def put(
@@ -67,10 +69,7 @@ def put(
     ]
     bulk.allow_for(connection, [*values.values(), *items])
     _PUT.send(connection, *rows)
-    if items:
-        del owner["map_index"]
-        connection.execute(item.delete().filter_by(**owner))
-        _ITEMS.write(connection, [_Item(*task[:2], *each) for each in enumerate(items)])
+    _ITEMS.write(connection, [_Item(*task[:2], *each) for each in enumerate(items)])
 
 
 def find_item(connection: Connection, request: GetItem) -> Item | None:
