@@ -1,7 +1,7 @@
 import asyncio
 from contextlib import closing
 
-from tradewind.loader.bases import Bases
+from tradewind.loader.bases import FEWEST_FILES, Bases
 from tradewind.worker.messages import Import
 
 
@@ -12,6 +12,25 @@ def test_closing_the_bases_closes_a_template_that_still_waits_for_a_child(tmp_pa
     async def retire_and_close():
         with closing(Bases("tradewind.worker.base_process", str(tmp_path))) as bases:
             child = bases.plain().fork(1)
+            await child.send(Import())
+            template = child.into_forker()
+            template.fork(2).close()
+            template.retire()
+            assert template.is_open
+        return template.is_open
+
+    assert not asyncio.run(retire_and_close())
+
+
+def test_closing_the_bases_closes_a_template_under_shared_libraries(tmp_path, monkeypatch):
+    monkeypatch.setenv("TRADEWIND_HOME", str(tmp_path))
+
+    async def retire_and_close():
+        with closing(Bases("tradewind.worker.base_process", str(tmp_path))) as bases:
+            for number in range(FEWEST_FILES):
+                base = await bases.best_for(f"{number}.py", b"import iniconfig\n", None)
+            assert base is not bases.plain()
+            child = base.fork(1)
             await child.send(Import())
             template = child.into_forker()
             template.fork(2).close()

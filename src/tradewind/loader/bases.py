@@ -95,7 +95,7 @@ class Bases:
         for key, slot in list(self._slots.items()):
             slot.loading.cancel()
             if (base := slot.base()) and base.forker:
-                base.forker.close()
+                base.forker.close_nested()
             del self._slots[key]
         if self._plain:
             self._plain.close_nested()
