@@ -33,3 +33,18 @@ def test_attempts_that_last_hold_up_no_other():
         return len(await asyncio.gather(*(gate.enter(1) for _ in range(5))))
 
     assert asyncio.run(story()) == 5
+
+
+def test_one_that_gives_up_just_as_its_turn_comes_passes_it_on():
+    async def story():
+        gate = Pacer(1, counted_for=600)
+        leave = await gate.enter()
+        quitter, last = (asyncio.create_task(gate.enter()) for _ in range(2))
+        await asyncio.sleep(0)
+        leave()
+        quitter.cancel()
+        await asyncio.wait([quitter])
+        assert not gate.is_crowded
+        await last
+
+    asyncio.run(story())

@@ -36,7 +36,12 @@ class Pacer:
             return self._admit()
         turn: asyncio.Future[Leave] = asyncio.get_running_loop().create_future()
         self._queues.setdefault(group, deque()).append(turn)
-        return await turn
+        try:
+            return await turn
+        except asyncio.CancelledError:
+            if not turn.cancelled():  # it had just been given its place
+                turn.result()()
+            raise
 
     def _admit(self) -> Leave:
         leave = partial(self._leave, place := object())
