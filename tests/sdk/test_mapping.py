@@ -2,7 +2,9 @@ import pytest
 
 from tradewind import DAG, task, task_group
 from tradewind.loader import describe
+from tradewind.model.records import TaskRecord
 from tradewind.model.spec import CombinedLength, FixedLength, OutputLength
+from tradewind.model.states import TaskState
 from tradewind.operators import BashOperator, EmptyOperator
 from tradewind.protocol.requests import GetXComs
 
@@ -65,6 +67,19 @@ def test_a_task_mapped_over_a_mapped_one_fetches_only_its_own_item(bench):
     assert [report.map_length for report in reports] == [1, 1, 1]
     assert bench.value(dag, "pair", map_index=2) == ((3, "-"), "-")
     assert [(type(r), r.offset, r.limit) for r in bench.asked] == [(GetXComs, 2, 1)]
+
+
+def test_expanded_ti_count_leaves_out_what_a_shorter_list_has_removed(bench):
+    with DAG("d", airflow_rules=2) as dag:
+        task(lambda a, expanded_ti_count: expanded_ti_count, task_id="t").expand(a=output_of("n"))
+    bench.push("n", [1, 2])
+    bench.tasks = [
+        TaskRecord(run=0, task_id="t", map_index=0, state=TaskState.RUNNING),
+        TaskRecord(run=0, task_id="t", map_index=1),
+        TaskRecord(run=0, task_id="t", map_index=2, stopping_as=TaskState.REMOVED),
+        TaskRecord(run=0, task_id="t", map_index=3, state=TaskState.REMOVED),
+    ]
+    assert results(bench, dag, 1, "t") == [2]
 
 
 def test_a_reduce_reads_every_result_in_pages(bench):

@@ -8,7 +8,7 @@ from typing import Any
 from pendulum import DateTime
 
 from tradewind.model.records import UNMAPPED
-from tradewind.model.states import RunState, RunType
+from tradewind.model.states import RunState, RunType, TaskState
 from tradewind.protocol.requests import FindTasks, StateOwner
 from tradewind.protocol.runtime import ask
 from tradewind.sdk import macros
@@ -214,7 +214,10 @@ def _instance_count(ti: TaskInstance) -> Lazy | None:
     if ti.map_index == UNMAPPED:
         return None
     request = FindTasks(dag_id=ti.dag_id, run_id=ti.run_id, task_ids=(ti.task_id,))
-    # Not their number: of a long mapping, some before the last may not be stored yet.
-    return Lazy(
-        lambda: max((each.map_index + 1 for each in ask(request)), default=0), costs_a_request=True
-    )
+
+    def count() -> int:
+        kept = (t for t in ask(request) if TaskState.REMOVED not in (t.state, t.stopping_as))
+        # Not their number: of a long mapping, some before the last may not be stored yet.
+        return max((each.map_index + 1 for each in kept), default=0)
+
+    return Lazy(count, costs_a_request=True)
