@@ -130,6 +130,25 @@ def test_a_file_that_keeps_changing_is_left_to_finish_an_import_and_is_then_read
     asyncio.run(scenario())
 
 
+def test_the_cure_for_an_import_that_never_ends_is_read_however_many_edits_it_took(desk):
+    """`dagbag_import_timeout` may be 0."""
+
+    async def scenario():
+        desk.write(1)
+        desk.holds_after = 0
+        async with desk.parser() as parser:
+            await until(lambda: desk.asked)
+            for edition in range(2, 7):
+                desk.write(1, edition)
+                await parser._survey()
+            (file,) = parser._files.values()
+            file.started_at = -1e9
+            await parser._survey()
+            await until(lambda: len(desk.asked) == 5)
+
+    asyncio.run(scenario())
+
+
 def test_a_file_that_was_read_half_written_does_not_rest(desk):
     """No survey will find it changed, if it has been written again as it was."""
 

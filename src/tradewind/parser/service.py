@@ -30,6 +30,7 @@ SURVEY_INTERVAL = 10.0
 _LOOP = "surveying"
 _FEW = 10  # files that have changed at once
 _MOST_INTERRUPTIONS = 3  # or a file that is rewritten faster than it imports would never be stored
+_PATIENCE = 60.0  # with the import after those, which may hang, and may have no timeout
 
 log = logging.getLogger(__name__)
 
@@ -40,12 +41,19 @@ class _File:
     parsing: asyncio.Task[None] | None = None
     waits_in: Pacer | None = None  # until that parse has its turn
     interruptions: int = 0  # of its imports by changes, since one has ended
+    started_at: float = 0.0  # that parse
+    has_unread_change: bool = False  # as it has left that parse alone
     due: float = 0.0
     steady_since: float | None = None  # of a parse that only a file's change should outdate
     inputs: Inputs = field(default_factory=Inputs)
     problems: list[ImportProblem] = field(default_factory=list)
     parse_time: float = 0.0
     drift: Drift = field(default_factory=Drift)
+
+    def may_be_interrupted(self) -> bool:
+        """Each further import is given twice as long, so that any which can end does."""
+        further = self.interruptions - _MOST_INTERRUPTIONS
+        return further < 0 or time.monotonic() - self.started_at > _PATIENCE * (1 << further)
 
 
 class Parser:
@@ -157,10 +165,11 @@ class Parser:
         for path, copy in changed.items():
             file = self._files.setdefault(path, _File(copy))
             if file.parsing and not file.waits_in:
-                file.interruptions += 1
-                if file.interruptions > _MOST_INTERRUPTIONS:
+                if not file.may_be_interrupted():
+                    file.has_unread_change = True
                     continue
-            file.copy = copy
+                file.interruptions += 1
+            file.copy, file.has_unread_change = copy, False
             file.drift.forget()
             # It keeps its place, or the last of a crowd that keeps changing would never be read.
             if not queue or file.waits_in is not queue:
@@ -179,7 +188,7 @@ class Parser:
     def _start(self, path: str, file: _File, queue: Pacer | None) -> None:
         if file.parsing:
             file.parsing.cancel()
-        file.waits_in = queue
+        file.waits_in, file.started_at = queue, time.monotonic()
         file.parsing = self._tasks.create_task(self._parse(path, file, queue))
 
     async def _parse(self, path: str, file: _File, queue: Pacer | None) -> None:
@@ -206,7 +215,8 @@ class Parser:
                 self._on_change()
         except (Unavailable, ChildProcessError) as error:
             log.warning("Could not parse %s, and will try again: %s", path, error)
-        if file.interruptions > _MOST_INTERRUPTIONS:  # a change has been left for later
+        if file.has_unread_change:
+            file.has_unread_change = False
             self._on_change()
         file.parsing, file.interruptions, file.due = None, 0, time.monotonic() + wait
 
