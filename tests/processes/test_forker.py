@@ -39,3 +39,18 @@ def test_closing_the_bases_closes_a_template_under_shared_libraries(tmp_path, mo
         return template.is_open
 
     assert not asyncio.run(retire_and_close())
+
+
+def test_the_bases_close_although_one_has_just_died(tmp_path, monkeypatch):
+    monkeypatch.setenv("TRADEWIND_HOME", str(tmp_path))
+
+    async def kill_and_close():
+        with closing(Bases("tradewind.worker.base_process", str(tmp_path))) as bases:
+            base = bases.plain()
+            template = base.fork(1).into_forker()
+            template.fork(2).close()
+            template._ping()  # so that closing it sends a signal, through its base
+            base.wait_closed(timeout=0)
+        return template.is_open
+
+    assert not asyncio.run(kill_and_close())

@@ -203,7 +203,7 @@ class Forker:
 
     def close_nested(self) -> None:
         """Also those of its children that are nurseries, for which it would wait."""
-        for child in self._children.values():
+        for child in list(self._children.values()):  # a signal to one may find this one dead
             if child._as_forker:
                 child._as_forker.close_nested()
         self.close()
