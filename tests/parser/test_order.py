@@ -114,15 +114,21 @@ def test_an_edit_of_a_module_does_not_wait_for_a_round_of_routine_parses(desk):
     asyncio.run(scenario())
 
 
+@asynccontextmanager
+async def file_edited_while_imported(desk, editions):
+    desk.write(1)
+    desk.holds_after = 0
+    async with desk.parser() as parser:
+        await until(lambda: desk.asked)
+        for edition in range(2, editions + 1):
+            desk.write(1, edition)
+            await parser._survey()
+        yield parser
+
+
 def test_a_file_that_keeps_changing_is_left_to_finish_an_import_and_is_then_read_again(desk):
     async def scenario():
-        desk.write(1)
-        desk.holds_after = 0
-        async with desk.parser() as parser:
-            await until(lambda: desk.asked)
-            for edition in range(2, 9):
-                desk.write(1, edition)
-                await parser._survey()
+        async with file_edited_while_imported(desk, editions=8):
             assert len(desk.asked) == 4
             desk.release()
             await until(lambda: len(desk.asked) == 5)
@@ -134,13 +140,7 @@ def test_the_cure_for_an_import_that_never_ends_is_read_however_many_edits_it_to
     """`dagbag_import_timeout` may be 0."""
 
     async def scenario():
-        desk.write(1)
-        desk.holds_after = 0
-        async with desk.parser() as parser:
-            await until(lambda: desk.asked)
-            for edition in range(2, 7):
-                desk.write(1, edition)
-                await parser._survey()
+        async with file_edited_while_imported(desk, editions=6) as parser:
             (file,) = parser._files.values()
             file.started_at = -1e9
             await parser._survey()
