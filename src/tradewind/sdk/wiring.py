@@ -102,7 +102,7 @@ def cross_downstream(from_tasks: Ends, to_tasks: Ends) -> None:
 
 
 def _each(ends: Ends) -> list[Linkable]:
-    several = isinstance(ends, Iterable) and not isinstance(ends, Linkable | str)
+    several = not isinstance(ends, Linkable | str) and isinstance(ends, Iterable)
     found: list[Linkable] = []
     for end in ends if several else [ends]:  # type: ignore[union-attr]
         if isinstance(end, list | tuple):
