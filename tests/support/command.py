@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 COMMAND = str(Path(sys.executable).with_name("tradewind"))
@@ -79,6 +80,7 @@ def _main(arguments, env, cwd, outputs):
         os.dup2(os.open(name, os.O_WRONLY | os.O_APPEND), descriptor)
     os.environ.clear()
     os.environ.update(env)
+    time.tzset()
     os.chdir(cwd or ".")
     sys.argv = ["tradewind", *arguments]
 
