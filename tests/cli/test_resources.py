@@ -73,6 +73,17 @@ def test_a_wrong_setting_stops_the_start_and_says_where_it_is(home):
     assert "[core] parallelism must be a whole number" in refusal and "airflow.cfg" in refusal
 
 
+@pytest.mark.parametrize(
+    ("section", "key", "value"),
+    [("core", "default_task_execution_timeout", "1e20"), ("database", "retention_days", "999999")],
+)
+def test_a_time_that_no_date_could_hold_is_refused_at_the_start(home, section, key, value):
+    home.configure(section, **{key: value})
+
+    refusal = home.refusal("standalone", "--port", 0)
+    assert f"[{section}] {key} must be" in refusal and "at most" in refusal
+
+
 def test_a_setting_with_no_effect_is_not_passed_over_in_silence(home):
     (home.path / "airflow.cfg").write_text("[core]\nparalelism = 8")
 

@@ -12,6 +12,9 @@ from typing import Any
 
 from tradewind.config.sources import absolute
 
+# Longer times than these would overflow a date or a timer.
+MOST_SECONDS, MOST_DAYS = 10**9, 100_000
+
 
 def boolean(text: str) -> bool:
     word = text.partition("#")[0].strip().lower()
@@ -20,10 +23,12 @@ def boolean(text: str) -> bool:
     return word in ("true", "t", "1", "yes", "on")
 
 
-def whole(least: int) -> Callable[[str], int]:
+def whole(least: int, most: float = math.inf) -> Callable[[str], int]:
     def parse(text: str) -> int:
         if not text.removeprefix("-").isdecimal() or int(text) < least:
             raise ValueError(f"a whole number from {least} up")
+        if int(text) > most:
+            raise ValueError(f"at most {most:,}")
         return int(text)
 
     return parse
@@ -31,11 +36,11 @@ def whole(least: int) -> Callable[[str], int]:
 
 def seconds(text: str) -> float:
     try:
-        if math.isfinite(value := float(text)):
+        if abs(value := float(text)) <= MOST_SECONDS:
             return value
     except ValueError:
         pass
-    raise ValueError("a number of seconds")
+    raise ValueError(f"a number of seconds, at most {MOST_SECONDS:,}")
 
 
 def folder(text: str) -> Path:

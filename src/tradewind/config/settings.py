@@ -6,6 +6,8 @@ from typing import Any
 
 from tradewind.config.executors import HYBRID_QUEUE, executors
 from tradewind.config.kinds import (
+    MOST_DAYS,
+    MOST_SECONDS,
     boolean,
     fernet_keys,
     folder,
@@ -54,13 +56,13 @@ REPLICA_URL = Setting(
     "A replica, from which listings are read. No decision ever is.",
     secret=True)
 STATEMENT_TIMEOUT = Setting(
-    "database", "statement_timeout", whole(1), "8",
+    "database", "statement_timeout", whole(1, 86400), "8",
     "The seconds that a database server may leave a request unanswered.")
 RETENTION_DAYS = Setting(
-    "database", "retention_days", whole(0), "0",
+    "database", "retention_days", whole(0, MOST_DAYS), "0",
     "How long after its end a run and its logs are [kept](upkeep.md#retention); 0 for ever.")
 AUDIT_RETENTION_DAYS = Setting(
-    "database", "audit_retention_days", whole(0), "0",
+    "database", "audit_retention_days", whole(0, MOST_DAYS), "0",
     "How long an entry of the audit log is kept; 0 for ever.")
 
 # Remote and structured logs
@@ -159,7 +161,7 @@ OPENSEARCH_SSL = _of_opensearch(ELASTIC_SSL)
 OPENSEARCH_VERIFY = _of_opensearch(ELASTIC_VERIFY)
 OPENSEARCH_AUTHORITIES = _of_opensearch(ELASTIC_AUTHORITIES)
 OPENSEARCH_PORT = Setting(
-    "opensearch", "port", whole(0), "0",
+    "opensearch", "port", whole(0, 65535), "0",
     "The port. With 0, it is the one in `host`, or else 9200, whatever the scheme.")
 OPENSEARCH_USERNAME = Setting(
     "opensearch", "username", str, "",
@@ -174,7 +176,7 @@ API_HOST = Setting(
     "api", "host", str, "127.0.0.1",
     "The address on which the API server and the probes listen.")
 API_PORT = Setting(
-    "api", "port", whole(0), "8080",
+    "api", "port", whole(0, 65535), "8080",
     "The port of `api-server` and of `standalone`.",
     formerly=(("webserver", "web_server_port"),))
 BASE_URL = Setting(
@@ -213,7 +215,7 @@ ACCESS_CONTROL_RESTRICTS = Setting(
 
 # Signing in
 SESSION_TIME = Setting(
-    "api_auth", "jwt_expiration_time", whole(1), "86400",
+    "api_auth", "jwt_expiration_time", whole(1, MOST_SECONDS), "86400",
     "The seconds for which a sign-in lasts.")
 OIDC_ISSUER = Setting(
     "oidc", "issuer", web_address, "",
@@ -354,7 +356,7 @@ MASK_ADAPTER = Setting(
 
 # State stores
 STATE_RETENTION_DAYS = Setting(
-    "state_store", "default_retention_days", whole(0), "30",
+    "state_store", "default_retention_days", whole(0, MOST_DAYS), "30",
     "How long a value in `task_state_store` is kept, unless it says otherwise; 0 for ever.")
 CLEAR_STATE_ON_SUCCESS = Setting(
     "state_store", "clear_on_success", boolean, "False",
@@ -387,13 +389,13 @@ BUNDLE_STORAGE = Setting(
     "dag_processor", "dag_bundle_storage_path", folder, "{home}/bundles",
     "Where each machine keeps its checkouts of those repositories.")
 BUNDLE_REFRESH = Setting(
-    "dag_processor", "refresh_interval", whole(1), "300",
+    "dag_processor", "refresh_interval", whole(1, MOST_SECONDS), "300",
     "The seconds between fetches of a repository, unless its bundle says otherwise.")
 FETCH_TIMEOUT = Setting(
-    "dag_processor", "bundle_fetch_timeout", whole(1), "120",
+    "dag_processor", "bundle_fetch_timeout", whole(1, MOST_SECONDS), "120",
     "The seconds after which a fetch of a repository is given up.")
 CHECKOUT_LIFE = Setting(
-    "dag_processor", "stale_bundle_cleanup_age_threshold", whole(60), "21600",
+    "dag_processor", "stale_bundle_cleanup_age_threshold", whole(60, MOST_SECONDS), "21600",
     "The seconds for which a checkout is kept after its last use.")
 UNPINNED_RUNS = Setting(
     "dag_processor", "disable_bundle_versioning", boolean, "False",
@@ -463,7 +465,7 @@ WORKER_CONCURRENCY = Setting(
     "celery", "worker_concurrency", whole(1), "16",
     "The tasks that a Celery worker runs at once.")
 HANDOVER_TIMEOUT = Setting(
-    "celery", "handover_timeout", whole(1), "10",
+    "celery", "handover_timeout", whole(1, MOST_SECONDS), "10",
     "The seconds after which a task that no free worker has claimed is offered again.")
 BROKER_TLS = Setting(
     "celery", "ssl_active", boolean, "False",
@@ -605,7 +607,7 @@ READ_TIMEOUT = Setting(
     "network", "read_timeout", seconds, "120",
     "How long such a call may then wait between bytes; 0 for no limit.")
 TCP_KEEPALIVE = Setting(
-    "network", "tcp_keepalive", whole(0), "60",
+    "network", "tcp_keepalive", whole(0, 32767), "60",
     "The seconds of silence after which an HTTP connection's peer is probed; 0 for never.")
 TASK_STALL_TIMEOUT = Setting(
     "core", "task_stall_timeout", seconds, "300",
@@ -616,22 +618,22 @@ KILL_ON_STALL = Setting(
 
 # Staying alive
 CANARY_INTERVAL = Setting(
-    "scheduler", "canary_interval", whole(1), "5",
+    "scheduler", "canary_interval", whole(1, MOST_SECONDS), "5",
     "The seconds from one canary to the next.")
 STALL_TIMEOUT = Setting(
-    "watchdog", "stall_timeout", whole(5), "20",
+    "watchdog", "stall_timeout", whole(5, MOST_SECONDS), "20",
     "The seconds for which a service may make no progress before it is restarted.")
 RUNS_COMMANDS = Setting(
     "watchdog", "runs_commands", boolean, "True",
     "Whether `standalone` and `scheduler` run their own user's short commands, which is quicker.")
 WORKER_LEASE = Setting(
-    "core", "worker_lease", whole(5), "120",
+    "core", "worker_lease", whole(5, MOST_SECONDS), "120",
     "The seconds for which a worker on another machine may be silent before its tasks are lost.")
 STANDALONE_PARSER = Setting(
     "scheduler", "standalone_dag_processor", boolean, "True",
     "Whether `tradewind scheduler` leaves parsing to `tradewind dag-processor`.")
 SCHEDULER_PORT = Setting(
-    "scheduler", "scheduler_health_check_server_port", whole(0), "8974",
+    "scheduler", "scheduler_health_check_server_port", whole(0, 65535), "8974",
     "The port of the probes of `tradewind scheduler`.")
 
 # The triggerer
@@ -658,7 +660,7 @@ ALERT_RETRY_TIME = Setting(
     "alerts", "retry_time", seconds, "21600",
     "How long after its first try an alert that cannot be delivered is given up.")
 ALERT_RETENTION_DAYS = Setting(
-    "alerts", "retention_days", whole(1), "30",
+    "alerts", "retention_days", whole(1, MOST_DAYS), "30",
     "How long an alert stays listed after its last try.")
 
 # Mail
@@ -690,7 +692,7 @@ SMTP_HOST = Setting(
     "smtp", "smtp_host", str, "localhost",
     "The mail server. It is used only if it is set, also when it is `localhost`.")
 SMTP_PORT = Setting(
-    "smtp", "smtp_port", whole(1), "25",
+    "smtp", "smtp_port", port, "25",
     "The mail server's port.")
 SMTP_STARTTLS = Setting(
     "smtp", "smtp_starttls", boolean, "True",
@@ -709,7 +711,7 @@ SMTP_MAIL_FROM = Setting(
     "smtp", "smtp_mail_from", str, "airflow@example.com",
     "The sender.")
 SMTP_TIMEOUT = Setting(
-    "smtp", "smtp_timeout", whole(1), "30",
+    "smtp", "smtp_timeout", whole(1, MOST_SECONDS), "30",
     "How long the mail server may take over each answer.")
 SMTP_RETRY_LIMIT = Setting(
     "smtp", "smtp_retry_limit", whole(0), "5",
