@@ -137,10 +137,11 @@ def test_with_no_server_the_outcome_gives_the_cure(sqlite_home, mail_server):
     home = sqlite_home
     home.write(FAILING)
     standalone = home.start()
-    home.trigger()
+    run = home.trigger()
     await_states(home, "not_configured")
     (row,) = home.rows("alerts", "list", "--dag-id", "d", "--channel", "email")
-    assert (row["tries"], "Set [smtp] smtp_host" in row["error"]) == ("0", True)
+    assert (row["tries"], "Set [smtp] smtp_host" in row["error"]) == (0, True)
+    assert (row["kind"], row["dag_id"], row["run_id"]) == ("task_failed", "d", run.run_id)
     assert home.rows("alerts", "list", "--state", "sent") == []
     assert "ZeroDivisionError" in home.call("alerts", "show", row["id"]).stdout
     assert "There is no alert 99" in home.refusal("alerts", "show", 99)

@@ -116,7 +116,7 @@ def test_a_stall_is_stored_until_the_task_moves_or_its_worker_dies(home):
     assert "line 7, in t" in stall.details
     assert stall.since > instance.start_date
     assert (len(seen_by("insider")), seen_by("outsider")) == (1, [])
-    (reason,) = home.rows("why", "d", run.run_id, "t")
+    (reason,) = home.reasons("d", run.run_id, "t")
     assert reason["cause"] == "stalled"
     assert stall.headline in reason["text"]
     assert "tradewind tasks inspect d t" in reason["cure"]

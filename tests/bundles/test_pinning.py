@@ -139,7 +139,7 @@ def test_a_run_keeps_its_commit_through_a_force_push_a_restart_and_a_clear(home,
     assert finish(second) == {("new", new)}
     (leader,) = (s["pid"] for s in home.health()["services"] if s["name"] == "scheduler")
     os.kill(leader, signal.SIGKILL)
-    assert "only_in_old" in json.dumps(home.rows("why", "d", "first", "defer"))
+    assert "only_in_old" in json.dumps(home.reasons("d", "first", "defer"))
     home.open("first")
     assert finish(first) == {("old", old)}
     assert api.states(first).keys() == {"wait", "only_in_old", "defer"}

@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 
@@ -16,7 +14,7 @@ def why(here):
 class Answer:
     def __init__(self, home, arguments):
         self.text = home.call("why", *arguments).stdout
-        self.reasons = json.loads(home.call("why", *arguments, "-o", "json").stdout)
+        self.reasons = home.reasons(*arguments)
         print(self.text)
 
     def every(self, reasons=None):

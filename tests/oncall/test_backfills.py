@@ -74,7 +74,7 @@ def test_the_dry_run_says_what_becomes_of_each_date_and_failures_are_run_again(h
     ]  # fmt: skip
     (row,) = here.rows(*backfill, *JANUARY, "--rerun-failed-tasks")
 
-    assert (row["succeeded"], row["passed_over"], row["state"]) == ("2", "1", "completed")
+    assert (row["succeeded"], row["passed_over"], row["state"]) == (2, 1, "completed")
     assert sorted(here.story()) == ["2024-01-01", "2024-01-02", "2024-01-03"]
     here.call(*backfill, *JANUARY, "--reset-dagruns", "-y", "-B", "--max-active-runs", 1)
     assert here.story()[3:] == ["2024-01-03", "2024-01-02", "2024-01-01"]

@@ -25,7 +25,7 @@ def ended(home, *days, dag_id="d"):
 
 def touched(home, *arguments):
     rows = home.rows(*arguments, "--dry-run")
-    return [row["task_id"] + (f"[{row['map_index']}]" if row["map_index"] else "") for row in rows]
+    return [f"{row['task_id']}[{row['map_index']}]".removesuffix("[None]") for row in rows]
 
 
 def test_a_range_of_failed_tasks_is_cleared_and_their_earlier_logs_stay(home):

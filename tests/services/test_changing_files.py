@@ -112,7 +112,7 @@ def test_a_file_is_not_changed_by_what_another_does_to_a_shared_module(home):
     for name in "acb":
         home.trigger(name).await_end()
 
-    assert home.rows("tasks", "list", "b")[0]["retries"] == "1"
+    assert home.rows("tasks", "list", "b")[0]["retries"] == 1
     assert [note["retries"] for note in home.notes()] == [9, 0, 1]
 
 

@@ -163,7 +163,7 @@ def test_a_blocked_run_is_forecast_and_warned_of_before_its_deadline(home, webho
     run = home.trigger()
 
     (found,) = home.rows("slas", "forecast")
-    assert (found["runs"], found["critical_path"]) == ("3", ["extract", "load"])
+    assert (found["past_runs"], found["critical_path"]) == (3, ["extract", "load"])
     assert found["deadlines"][0]["margin"] < 5
     assert "extract > load" in home.call("slas", "forecast", "d").stdout
     assert "aside" in home.call("slas", "forecast", "d", run.run_id).stdout

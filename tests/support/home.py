@@ -66,6 +66,9 @@ class Home:
     def rows(self, *arguments):
         return json.loads(self.call(*arguments, "-o", "json").stdout)
 
+    def reasons(self, *subject):
+        return self.rows("why", *subject)["reasons"]
+
     def spawn(self, *arguments, **options):
         return subprocess.Popen([COMMAND, *arguments], env=self.env, text=True, **options)
 

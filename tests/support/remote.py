@@ -67,7 +67,7 @@ class Site:
 
     def why(self, run, task_id):
         """The reasons at every depth, by cause."""
-        found, pending = {}, self.home.rows("why", run.dag_id, run.run_id, task_id)
+        found, pending = {}, self.home.reasons(run.dag_id, run.run_id, task_id)
         while pending:
             found[pending[0]["cause"]] = pending[0]
             pending += pending.pop(0).get("because", [])

@@ -49,8 +49,8 @@ def test_the_command_keeps_to_the_dags_that_it_is_given_and_a_backfill_is_warned
 
     assert "add --yes" in home.call(*clean, status=1).stderr
     assert "no DAG 'zzz'" in home.refusal(*clean, "--dag-ids", "a,zzz")
-    assert {"what": "runs", "to_delete": "2"} in home.rows(*clean, "--dry-run")
-    assert {"what": "runs", "deleted": "1"} in home.rows(*clean, "--exclude-dag-ids", "b", "-y")
+    assert {"what": "runs", "count": 2} in home.rows(*clean, "--dry-run")
+    assert {"what": "runs", "count": 1} in home.rows(*clean, "--exclude-dag-ids", "b", "-y")
 
     assert past.days() == [1, 2, 3]
     dates = "--from-date", "2020-01-01", "--to-date", "2020-01-02"

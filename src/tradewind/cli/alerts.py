@@ -33,6 +33,7 @@ def list_alerts(
         state=state,
         most=limit or None,
     )
+    subject = () if output is Format.TABLE else ("kind", "dag_id", "run_id")  # all in the title
     rows = [
         {
             "id": each.id,
@@ -43,6 +44,7 @@ def list_alerts(
             "tries": each.tries,
             "error": each.error,
         }
+        | {name: getattr(each.alert, name) for name in subject}
         for each in found
     ]
     show(rows, output)

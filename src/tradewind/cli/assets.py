@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from tradewind.cli.common import Group, Output, database
-from tradewind.cli.output import Format, say, show
+from tradewind.cli.output import Format, say, show, show_as_airflow
 
 app = Group("Look at the data that DAGs update and wait for.")
 
@@ -22,7 +22,7 @@ def list_assets(output: Output = Format.TABLE) -> None:
         {"name": asset.name, "uri": asset.uri, "group": asset.group, "awaited_by": awaited_by}
         for asset, awaited_by in assets.listed(database())
     ]
-    show(rows, output)
+    show_as_airflow(rows, output)
 
 
 @app.command()

@@ -7,7 +7,7 @@ import typer
 
 from tradewind.cli.common import Group, Output, database
 from tradewind.cli.exports import FileFormat, format_for, write_export
-from tradewind.cli.output import Format, say, show
+from tradewind.cli.output import Format, say, show_as_airflow
 from tradewind.model.errors import TradewindError
 
 if TYPE_CHECKING:
@@ -33,9 +33,9 @@ def list_connections(
 
     found = [each for each in connections.listed(database()) if conn_id in (None, each.conn_id)]
     if show_values or hide_sensitive:
-        show([_row(each, hide_sensitive) for each in found], output)
+        show_as_airflow([_row(each, hide_sensitive) for each in found], output)
     else:
-        show([{"conn_id": c.conn_id, "conn_type": c.conn_type} for c in found], output)
+        show_as_airflow([{"conn_id": c.conn_id, "conn_type": c.conn_type} for c in found], output)
 
 
 @app.command()
@@ -43,7 +43,7 @@ def get(conn_id: str, hide_sensitive: HideSensitive = False, output: Output = Fo
     """Print a Connection as a task would get it, with its password."""
     from tradewind.operations import connections
 
-    show([_row(connections.get(database(), conn_id), hide_sensitive)], output)
+    show_as_airflow([_row(connections.get(database(), conn_id), hide_sensitive)], output)
 
 
 @app.command()

@@ -19,7 +19,7 @@ from tradewind.cli.common import (
     database,
     moment,
 )
-from tradewind.cli.output import Format, Row, say, show
+from tradewind.cli.output import Format, Row, say, show, show_as_airflow
 from tradewind.model.errors import TradewindError, did_you_mean
 from tradewind.model.states import RunState
 
@@ -44,7 +44,7 @@ def list_dags(
     rows = list(map(_dag_row, listed := dags.listed(db)))
     if columns and rows:
         rows = _only(rows, [name.strip().lower() for name in columns.split(",")])
-    show(rows, output)
+    show_as_airflow(rows, output)
     _warn_of_dags(listed)
     if count := len({path for path, _ in folder.problems(db)}):
         log.warning("%d DAG files have errors. See `tradewind dags list-import-errors`.", count)
@@ -60,7 +60,7 @@ def list_import_errors(output: Output = Format.TABLE) -> None:
         {"filepath": path, "line": problem.line, "error": problem.explanation()}
         for path, problem in folder.problems(db)
     ]
-    show(rows, output)
+    show_as_airflow(rows, output)
     _warn_of_dags(dags.listed(db))
 
 
@@ -99,7 +99,7 @@ def list_runs(
     found = runs.listed(
         database(), dag or dag_id, state, (moment(start_date), moment(end_date)), no_backfill
     )
-    show([_run_row(run, output) for run in found], output)
+    show_as_airflow([_run_row(run, output) for run in found], output)
 
 
 @app.command()
@@ -114,7 +114,7 @@ def list_callbacks(dag_id: DagId, run: RunName, output: Output = Format.TABLE) -
             "task_id": None if callback.of_run else callback.task_id,
             "map_index": callback.map_index if callback.map_index >= 0 else None,
             "state": callback.outcome or callback.state,
-            "end_date": callback.ended_at or "",
+            "end_date": callback.ended_at,
             "error": callback.error,
         }
         for callback in runs.callbacks_of(db, found)
@@ -149,7 +149,7 @@ def trigger(
     row = _run_row(run, output)
     if output.is_structured:
         row = {**row, "dag_run_id": run.run_id, "conf": json.loads(run.conf)}
-    show([row], output)
+    show_as_airflow([row], output)
 
 
 @app.command()

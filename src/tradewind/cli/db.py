@@ -73,8 +73,7 @@ def clean(
     elif not (skip_archive or dry_run):
         say(f"Deleting {request}. Nothing is archived.")
     outcome = cleaning.clean(target, request)
-    column = "to_delete" if dry_run else "deleted"
-    show([{"what": what, column: count} for what, count in outcome.deleted.items()], output)
+    show([{"what": what, "count": count} for what, count in outcome.deleted.items()], output)
     if dry_run:
         say(
             "Nothing was changed. What only these runs still need would go too, and is not counted."

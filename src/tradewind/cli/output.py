@@ -43,7 +43,16 @@ def say(message: str) -> None:
 
 
 def show(rows: Sequence[Row], format: Format) -> None:
-    data = [{key: _as_airflow_gives(value) for key, value in row.items()} for row in rows]
+    """In JSON and YAML, numbers and booleans keep their types."""
+    _show([{key: _typed(value) for key, value in row.items()} for row in rows], format)
+
+
+def show_as_airflow(rows: Sequence[Row], format: Format) -> None:
+    """Airflow prints numbers and booleans as strings, and scripts compare them as such."""
+    _show([{key: _stringed(value) for key, value in row.items()} for row in rows], format)
+
+
+def _show(data: Sequence[Row], format: Format) -> None:
     if format is Format.JSON:
         print(json.dumps(data))
     elif format is Format.YAML:
@@ -78,8 +87,11 @@ def printable(text: str, kept: str = "\n") -> str:
     return "".join(c if c.isprintable() or c in kept else ascii(c)[1:-1] for c in text)
 
 
-def _as_airflow_gives(value: object) -> object:
-    """Airflow prints numbers and booleans as strings, and scripts compare them as such."""
+def _typed(value: object) -> object:
+    return value if isinstance(value, int | float) else _stringed(value)
+
+
+def _stringed(value: object) -> object:
     if isinstance(value, datetime):
         return value.isoformat()
     if isinstance(value, tuple):
@@ -95,7 +107,7 @@ def _tabulate(rows: Sequence[Row], is_plain: bool) -> None:
 
     table = Table(box=None if is_plain else box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     # A script finds a plain column by its place, so only a table may leave out the empty ones.
-    columns = [name for name in rows[0] if is_plain or any(row[name] for row in rows)]
+    columns = [name for name in rows[0] if is_plain or any(_stringed(r[name]) for r in rows)]
     for name in columns:
         table.add_column(name, overflow="fold")
     for row in rows:
@@ -110,5 +122,5 @@ def _tabulate(rows: Sequence[Row], is_plain: bool) -> None:
 def _cell(value: object, is_plain: bool) -> str:
     if isinstance(value, list):
         value = ",".join(map(str, value))
-    text = json.dumps(value) if isinstance(value, dict) else str(value or "")
+    text = json.dumps(value) if isinstance(value, dict) else "" if value is None else str(value)
     return printable(text, kept="" if is_plain else "\n")

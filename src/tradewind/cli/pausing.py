@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tradewind.cli.common import DagId, Group, Output, Yes, confirm, database
-from tradewind.cli.output import Format, say, show
+from tradewind.cli.output import Format, say, show_as_airflow
 from tradewind.model.errors import TradewindError
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def pause(
     for dag in found if not drain else ():
         if held := pausing.running(db, dag.spec.dag_id):
             say(f"{dag.spec.dag_id}: runs held part-way: {held:,}. --drain lets them finish.")
-    show([{"dag_id": dag.spec.dag_id, "is_paused": True} for dag in found], output)
+    show_as_airflow([{"dag_id": dag.spec.dag_id, "is_paused": True} for dag in found], output)
 
 
 @of_dags.command()
@@ -62,7 +62,7 @@ def unpause(
     if asks and any(backlog.due for _, backlog in backlogs):
         from_next_tick = _ask()
     pausing.unpause(db, found, from_next_tick=from_next_tick)
-    show([{"dag_id": dag.spec.dag_id, "is_paused": False} for dag in found], output)
+    show_as_airflow([{"dag_id": dag.spec.dag_id, "is_paused": False} for dag in found], output)
 
 
 def _find(db: "Database", dag_id: str, as_regex: bool, verb: str | None) -> list["StoredDag"]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tradewind.cli.common import Group, Output, database
-from tradewind.cli.output import Format, say, show
+from tradewind.cli.output import Format, say, show_as_airflow
 
 if TYPE_CHECKING:
     from tradewind.model.records import Pool
@@ -83,4 +83,4 @@ def export(file: Annotated[Path, typer.Argument(help="- for stdout.")]) -> None:
 def _show(pools: list["Pool"], output: Format) -> None:
     columns = "slots", "description", "include_deferred"
     rows = [{"pool": pool.name} | {name: getattr(pool, name) for name in columns} for pool in pools]
-    show(rows, output)
+    show_as_airflow(rows, output)

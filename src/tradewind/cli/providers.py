@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from tradewind.cli.common import Group, Output
-from tradewind.cli.output import Format, say, show
+from tradewind.cli.output import Format, say, show_as_airflow
 
 app = Group("Install and list Airflow's provider packages.")
 
@@ -23,7 +23,7 @@ def list_providers(output: Output = Format.TABLE) -> None:
         }
         for each in providers.listed()
     ]
-    show(rows, output)
+    show_as_airflow(rows, output)
 
 
 @app.command()

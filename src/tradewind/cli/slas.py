@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tradewind.cli.common import Group, Output, database
-from tradewind.cli.output import Format, Row, say, show
+from tradewind.cli.output import Format, Row, say, show, show_whole
 
 if TYPE_CHECKING:
     from tradewind.operations.forecasts import RunForecast
@@ -54,8 +54,6 @@ def forecast(
     output: Output = Format.TABLE,
 ) -> None:
     """Say when the unfinished runs will finish. For one run, say it of each task."""
-    import msgspec
-
     from tradewind.operations import forecasts
 
     if dag_id is not None and run is not None:
@@ -63,7 +61,7 @@ def forecast(
     else:
         found = forecasts.under_way(database(), dag_id)
     if output.is_structured:
-        show(msgspec.to_builtins(found), output)
+        show_whole(found, output)
         return
     show(list(map(_summary, found)) if run is None else _details(found[0]), output)
     if any(not each.finish for each in found):
@@ -81,7 +79,7 @@ def _summary(run: "RunForecast") -> Row:
         "deadline": _seconds(worst.deadline) if worst else None,
         "margin": _margin(worst.margin) if worst else None,
         "status": worst and worst.status,
-        "past_runs": run.runs,
+        "past_runs": run.past_runs,
         "critical_path": " > ".join(run.critical_path),
     }
 
@@ -89,13 +87,13 @@ def _summary(run: "RunForecast") -> Row:
 def _details(run: "RunForecast") -> list[Row]:
     deadlines, path = {each.subject: each for each in run.deadlines}, set(run.critical_path)
     lines: list[tuple[str, datetime | None, datetime | None, int]] = [
-        (t.task_id, t.start, t.finish, t.runs)
-        if run.runs or t.is_finished
+        (t.task_id, t.start, t.finish, t.past_runs)
+        if run.past_runs or t.is_finished
         else (t.task_id, None, None, 0)
         for t in run.tasks
     ]
     whole = [each.subject for each in run.deadlines if not each.task_id] or ["(the run)"]
-    lines += [(subject, None, run.finish, run.runs) for subject in whole]
+    lines += [(subject, None, run.finish, run.past_runs) for subject in whole]
     return [
         {
             "subject": subject,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tradewind.cli.common import DagId, Group, MapIndex, Output, Place, RunName, TaskId, database
-from tradewind.cli.output import Format, pass_on, say, show
+from tradewind.cli.output import Format, pass_on, say, show, show_as_airflow
 
 if TYPE_CHECKING:
     from tradewind.app.single_task import SingleTask
@@ -70,7 +70,7 @@ def states_for_dag_run(dag_id: DagId, run: RunName, output: Output = Format.TABL
         }
         for task in runs.tasks_of(db, found)
     ]
-    show(rows, output)
+    show_as_airflow(rows, output)
 
 
 @app.command()

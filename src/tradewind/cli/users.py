@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from tradewind.cli.common import Group, Output, database
-from tradewind.cli.output import Format, say, show
+from tradewind.cli.output import Format, say, show_as_airflow
 
 app = Group("Say who may use the API.")
 
@@ -61,7 +61,7 @@ def list_users(output: Output = Format.TABLE) -> None:
         }
         for user in users.listed(database())
     ]
-    show(rows, output)
+    show_as_airflow(rows, output)
 
 
 @app.command()

@@ -8,7 +8,7 @@ import typer
 
 from tradewind.cli.common import Group, Output, database
 from tradewind.cli.exports import FileFormat, format_for, write_export
-from tradewind.cli.output import Format, say, show
+from tradewind.cli.output import Format, say, show_as_airflow
 from tradewind.model.errors import TradewindError
 
 app = Group("Keep values for DAGs and tasks to read.")
@@ -26,11 +26,13 @@ def list_variables(
     from tradewind.operations import variables
 
     if hide_sensitive:
-        show([{"key": key, "val": "***"} for key in variables.keys(database())], output)
+        show_as_airflow([{"key": key, "val": "***"} for key in variables.keys(database())], output)
     elif show_values:
-        show([{"key": k, "val": v} for k, v in variables.listed(database()).items()], output)
+        show_as_airflow(
+            [{"key": k, "val": v} for k, v in variables.listed(database()).items()], output
+        )
     else:
-        show([{"key": key} for key in variables.keys(database())], output)
+        show_as_airflow([{"key": key} for key in variables.keys(database())], output)
 
 
 @app.command()

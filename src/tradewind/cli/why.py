@@ -50,6 +50,6 @@ def _print(reasons: list["Reason"], output: Format) -> None:
     from tradewind.operations.why import in_lines
 
     if output.is_structured:
-        show_whole(reasons, output)
+        show_whole({"reasons": reasons}, output)
     else:
         print("\n\n".join(printable("\n".join(in_lines([each]))) for each in reasons))

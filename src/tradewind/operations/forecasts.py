@@ -31,7 +31,7 @@ class TaskForecast(Struct, frozen=True):
     start: datetime
     finish: datetime
     is_finished: bool  # and so these are its real times
-    runs: int  # that it rests on. With none, the task is taken to need no time.
+    past_runs: int  # that it rests on. With none, the task is taken to need no time.
 
 
 class DeadlineForecast(Struct, frozen=True):
@@ -48,7 +48,7 @@ class RunForecast(Struct, frozen=True):
     run_id: str
     as_of: datetime
     finish: datetime | None  # None with no history
-    runs: int  # that it rests on
+    past_runs: int  # that it rests on
     critical_path: list[str]
     tasks: list[TaskForecast]  # upstreams first
     deadlines: list[DeadlineForecast]

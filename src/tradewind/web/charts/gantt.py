@@ -82,7 +82,7 @@ def _bars(
         filter(None, (span.ready, span.start, *(s.queued_at for s in stretches))), default=None
     ):
         yield axis.bar("waiting", began, end, "Ready, until its end")
-    if not task.is_finished and task.runs and task.finish > now:
+    if not task.is_finished and task.past_runs and task.finish > now:
         yield axis.bar("foreseen", max(task.start, now), task.finish, "Forecast")
     if 0 < len(stretches) <= _MOST_BARS:
         for each in stretches:
