@@ -155,7 +155,7 @@ def test_a_gigabyte_of_output_leaves_the_services_memory_flat(home):
     home.open("begun")
     wait_for(is_shipped)
     printed = time.monotonic()
-    wait_for(lambda: is_shipped() and shipper_of(home)["unsent_bytes"] == 0)
+    wait_for(lambda: is_shipped() and shipper_of(home)["details"]["unsent_bytes"] == 0)
     server.stop()
     growth = {name: round((most[name] - before[name]) / MB, 1) for name in services}
     print(f"MB grown: {growth}; printed in {printed - began:.1f} s, and", end=" ")

@@ -49,6 +49,21 @@ def test_health_lists_the_services_and_the_canary_leaves_no_history(home):
     assert home.health()["services"] == []
 
 
+def test_what_a_service_says_of_itself_is_a_documented_field_or_a_detail(sqlite_home):
+    def described():
+        found = {each["name"]: each for each in sqlite_home.health()["services"]}
+        is_whole = "lag" in found.get("triggerer", ()) and found.get("scheduler", {}).get("details")
+        return is_whole and found
+
+    sqlite_home.start()
+    found = wait_for(described)
+
+    common = {"name", "pid", "host", "status", "restarts", "seconds_since_heard", "details"}
+    assert found["scheduler"].keys() == common | {"role"}
+    assert found["triggerer"].keys() == common | {"lag", "blocking_triggers"}
+    assert found["scheduler"]["details"]["is_saturated"] is False
+
+
 def test_a_system_whose_slots_are_all_taken_is_saturated_and_not_stuck(sqlite_home):
     home = sqlite_home
     quicken(home)

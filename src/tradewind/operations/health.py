@@ -74,7 +74,7 @@ def assess(keepers: Sequence[Keeper] = (), database: Database | None = None) -> 
     health.canaries = [its_canary, *(_canary(facts, route) for route in of_queues)]
     health.warnings = [*_warnings(facts.services), *facts.warnings]
     if health.is_well and any(
-        each.get("is_saturated") for each in at_work(facts.services, "scheduler")
+        each["details"].get("is_saturated") for each in at_work(facts.services, "scheduler")
     ):
         health.status = "saturated"
     return health

@@ -10,18 +10,18 @@ _LATE_AFTER = 30
 
 def warnings(listed: Sequence[Service]) -> Iterator[str]:
     for each in at_work(listed, shipper.NAME):
-        if "unsent_bytes" not in each:
+        if not (said := each["details"]):
             continue
         waiting = (
-            f"{each['unsent_bytes']:,} bytes of logs wait on {each['host']}, the oldest for "
-            f"{each['seconds_behind']} s"
+            f"{said['unsent_bytes']:,} bytes of logs wait on {each['host']}, the oldest for "
+            f"{said['seconds_behind']} s"
         )
-        if each["trouble"]:
-            yield f"{waiting}. They are sent when this is mended: {each['trouble']}"
-        elif each["seconds_behind"] > _LATE_AFTER:
+        if said["trouble"]:
+            yield f"{waiting}. They are sent when this is mended: {said['trouble']}"
+        elif said["seconds_behind"] > _LATE_AFTER:
             yield f"{waiting}, as they are written faster than the remote store takes them."
-        if each["last_loss"]:
+        if said["last_loss"]:
             yield (
-                f"The {shipper.NAME} on {each['host']} could not ship all of {each['last_loss']}. "
-                f"Such losses since it started: {each['losses']}."
+                f"The {shipper.NAME} on {each['host']} could not ship all of {said['last_loss']}. "
+                f"Such losses since it started: {said['losses']}."
             )

@@ -27,7 +27,7 @@ def problems(listed: Sequence[Service], sightings: Mapping[Route, Sighting]) -> 
         yield f"{NO_API_SERVER} Start `tradewind api-server`."
     if ExecutorKind.CELERY in troubles or not (leader := _leader(listed)):
         return  # which alone hears from the workers
-    unserved = list(leader.get("unserved_queues", ()))
+    unserved = list(leader["details"].get("unserved_queues", ()))
     if not unserved and routing.default is ExecutorKind.CELERY and not any(map(_takes, workers)):
         unserved = [settings.TASK_QUEUE.get()]
     for queue in unserved:
@@ -41,10 +41,11 @@ def problems(listed: Sequence[Service], sightings: Mapping[Route, Sighting]) -> 
 
 def warnings(listed: Sequence[Service]) -> Iterator[str]:
     for worker in at_work(listed, roster.NAME):
-        if worker["trouble"]:
-            yield f"The worker {worker['node']} takes no tasks. {worker['trouble']}"
-        yield from (f"The worker {worker['node']} says: {each}" for each in worker["remarks"])
-        if files := worker["differing_files"]:
+        said = worker["details"]
+        if said["trouble"]:
+            yield f"The worker {worker['node']} takes no tasks. {said['trouble']}"
+        yield from (f"The worker {worker['node']} says: {each}" for each in said["remarks"])
+        if files := said["differing_files"]:
             yield (
                 f"On the worker {worker['node']}, these are missing or not as the parser found "
                 f"them: {', '.join(files)}. Copy them there, or deliver DAGs by a Git bundle."
@@ -52,7 +53,8 @@ def warnings(listed: Sequence[Service]) -> Iterator[str]:
 
 
 def troubles_of_executors(listed: Sequence[Service]) -> dict[str, str]:
-    return dict((_leader(listed) or {}).get("troubles", {}))
+    leader = _leader(listed)
+    return dict(leader["details"].get("troubles", {})) if leader else {}
 
 
 def lacks_api_server(listed: Sequence[Service]) -> bool:
@@ -65,7 +67,7 @@ def is_served(listed: Sequence[Service], queue: str) -> bool:
 
 def is_full(listed: Sequence[Service], queue: str) -> bool:
     serving = (w for w in at_work(listed, roster.NAME) if _takes(w) and queue in w["queues"])
-    return all(each["running"] >= each["slots"] for each in serving)
+    return all(each["details"]["running"] >= each["details"]["slots"] for each in serving)
 
 
 def without_workers(listed: Sequence[Service], queue: str) -> tuple[str, str]:
@@ -76,7 +78,7 @@ def without_workers(listed: Sequence[Service], queue: str) -> tuple[str, str]:
         if not is_up(each):
             said.append(f"{each['node']} is {each['status']}.")
         else:
-            said.append(f"{each['node']}: {each['trouble'] or 'It is draining.'}")
+            said.append(f"{each['node']}: {each['details']['trouble'] or 'It is draining.'}")
     served = {name for each in workers if is_up(each) and _takes(each) for name in each["queues"]}
     if len(said) == 1 and served:
         said.append(f"The queues that have one are {', '.join(sorted(served))}.")
@@ -84,7 +86,7 @@ def without_workers(listed: Sequence[Service], queue: str) -> tuple[str, str]:
 
 
 def _takes(worker: Service) -> bool:
-    return not (worker["is_draining"] or worker["trouble"])
+    return not (worker["details"]["is_draining"] or worker["details"]["trouble"])
 
 
 def _leader(listed: Sequence[Service]) -> Service | None:

@@ -9,7 +9,10 @@ from tradewind.store import services
 from tradewind.store.database import Database
 from tradewind.watchdog.keeper import Keeper
 
-Service = dict[str, Any]  # name, pid, host, status, restarts, and whatever it says of itself
+Service = dict[str, Any]  # as docs/reliability.md lists its fields
+
+# Of what a service says of itself, these are promised. The rest stays in `details`, and may change.
+_PUBLIC = "role", "node", "queues", "lag", "blocking_triggers"
 
 JOB_TYPES = {
     "SchedulerJob": "scheduler",
@@ -38,6 +41,7 @@ def of_entries(entries: Sequence[services.Entry], keepers: Sequence[Keeper] = ()
                 "host": socket.gethostname(),
                 "status": keeper.status,
                 "restarts": keeper.duty.restarts,
+                "details": {},
             }
     return sorted(
         found.values(), key=lambda s: (not is_up(s), s.get("role") == "standby", s["name"])
@@ -67,7 +71,7 @@ def check_jobs(
 
 
 def _of_entry(entry: services.Entry) -> Service:
-    described = entry.description
+    described, said = entry.description, entry.description.details
     return {
         "name": described.name,
         "pid": described.process.pid,
@@ -75,7 +79,8 @@ def _of_entry(entry: services.Entry) -> Service:
         "status": _status(entry),
         "restarts": described.restarts,
         "seconds_since_heard": round(entry.silent_for, 1),
-        **described.details,
+        **{name: said[name] for name in _PUBLIC if name in said},
+        "details": {name: value for name, value in said.items() if name not in _PUBLIC},
     }
 
 
