@@ -90,11 +90,11 @@ def test_a_status_decides_whether_to_try_again(outbox, webhook, caplog, status, 
         assert found.next_try > datetime.now(UTC) + timedelta(seconds=80)
 
 
-def test_an_alert_is_given_up_after_the_retry_time(outbox, webhook, configure):
+def test_an_alert_is_given_up_after_the_retry_timeout(outbox, webhook, configure):
     webhook.statuses += [503, 503]
     outbox.add()
     assert outbox.deliver("webhook").state == "pending"
-    configure(alerts__retry_time=0)
+    configure(alerts__retry_timeout=0)
     assert outbox.deliver("webhook").state == "failed"
 
 

@@ -68,7 +68,7 @@ class Courier:
             self._deliver(parcel)
 
     def _deliver(self, parcel: Parcel) -> None:
-        time_left = settings.ALERT_RETRY_TIME.get() - parcel.age
+        time_left = settings.ALERT_RETRY_TIMEOUT.get() - parcel.age
         if parcel.was_dropped and parcel.tries > 2 and time_left <= 0:
             self._end(parcel, DeliveryState.FAILED, "Its courier was killed while it was sending.")
             return

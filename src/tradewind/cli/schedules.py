@@ -40,9 +40,7 @@ def preview(
     schedule: Annotated[
         str | None, typer.Option(help="Try a cron expression, a preset, or a period such as 90m.")
     ] = None,
-    rules: Annotated[
-        int | None, typer.Option("--rules", "--airflow-rules", min=2, max=3, help="Its rule set.")
-    ] = None,
+    rules: Annotated[int | None, typer.Option(min=2, max=3, help="Its rule set.")] = None,
     timezone: Annotated[
         str | None, typer.Option(help="Its time zone, which is then also that of the dates here.")
     ] = None,

@@ -654,8 +654,8 @@ WEBHOOK_HEADER = Setting(
 ALERT_LOG_LINES = Setting(
     "alerts", "log_lines", whole(0), "30",
     "How many of the log's last lines an alert carries; 0 for none.")
-ALERT_RETRY_TIME = Setting(
-    "alerts", "retry_time", seconds, "21600",
+ALERT_RETRY_TIMEOUT = Setting(
+    "alerts", "retry_timeout", seconds, "21600",
     "How long after its first try an alert that cannot be delivered is given up.")
 ALERT_RETENTION_DAYS = Setting(
     "alerts", "retention_days", whole(1), "30",
@@ -713,7 +713,7 @@ SMTP_TIMEOUT = Setting(
     "How long the mail server may take over each answer.")
 SMTP_RETRY_LIMIT = Setting(
     "smtp", "smtp_retry_limit", whole(0), "5",
-    "How often `send_email` tries to reach the server. Alerts follow `[alerts] retry_time`.")
+    "How often `send_email` tries to reach the server. Alerts follow `[alerts] retry_timeout`.")
 
 # fmt: on
 
