@@ -98,7 +98,7 @@ class Past:
         if chance.random() < ORDERS_FOR_EACH_RUN:
             self.rows[tables.audit].append(
                 {"at": moment(ended), "author": "ci", "via": "rest_api", "details": ""}
-                | {"action": chance.choice(["clear", "mark_success", "set_note"])}
+                | {"action": chance.choice(["clear_tasks", "mark_success", "set_note"])}
                 | {"dag_id": dag.dag_id, "run_id": run["run_id"]}
             )
 

@@ -1,10 +1,12 @@
 import re
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 from tradewind.config import settings
 from tradewind.config.setting import Setting
+from tradewind.store.audit import Action
 
 ROOT = Path(__file__).parents[1]
 
@@ -15,6 +17,11 @@ def test_the_table_of_settings_says_what_the_code_does():
     )
     declared = [each for each in vars(settings).values() if isinstance(each, Setting)]
     assert sorted(rows) == sorted((each.key, each.help) for each in declared)
+
+
+def test_the_table_of_audited_actions_is_whole():
+    table = (ROOT / "docs/repairs.md").read_text().partition("| About | `action` |")[2]
+    assert set(re.findall(r"`(\w+)`", table)) == set(get_args(Action))
 
 
 @pytest.mark.parametrize(

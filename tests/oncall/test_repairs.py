@@ -45,7 +45,7 @@ def test_a_range_of_failed_tasks_is_cleared_and_their_earlier_logs_stay(home):
     assert "this is try 1" in runs[1].log("b", "--try-number", 1)
     assert "this is try 2" in runs[1].log("b")
     latest = home.rows("audit", "list", "d")[0]
-    assert (latest["action"], latest["run_id"]) == ("clear", runs[2].run_id)
+    assert (latest["action"], latest["run_id"]) == ("clear_tasks", runs[2].run_id)
     assert latest["details"] == "all tasks, if failed" and latest["author"]
 
 
@@ -193,7 +193,7 @@ def test_the_audit_log_has_refusals_and_no_values(here):
 
     rows = here.rows("audit", "list")
 
-    assert [row["action"] for row in rows] == ["trigger", "trigger", "set_variable"]
+    assert [row["action"] for row in rows] == ["trigger_run", "trigger_run", "set_variable"]
     assert [bool(row["refusal"]) for row in rows] == [True, False, False]
     assert "made-up-secret" not in str(rows)
 

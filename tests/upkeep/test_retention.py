@@ -74,7 +74,7 @@ def test_old_runs_go_with_all_their_rows_however_many(past, monkeypatch):
         assert past.values(table.c.run) == kept
     assert past.values(tables.horizon.c.logical_date) == [day(4)]
     assert not any(clean(past).values())
-    assert past.values(tables.audit.c.action) == ["clean"]
+    assert past.values(tables.audit.c.action) == ["clean_database"]
 
 
 @on_sqlite
@@ -266,7 +266,7 @@ def test_the_audit_log_has_a_time_of_its_own(past):
 
     assert not any(clean(past).values())
     assert clean(past, before=None, audit=50) == {"audit entries": 1}
-    assert past.values(tables.audit.c.action) == ["clean", "day60"]
+    assert past.values(tables.audit.c.action) == ["clean_database", "day60"]
 
 
 @on_sqlite

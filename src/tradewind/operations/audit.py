@@ -8,15 +8,22 @@ from sqlalchemy import Connection
 from tradewind.model import events
 from tradewind.model.backfills import BackfillState
 from tradewind.model.selection import Selection
+from tradewind.model.states import TaskState
 from tradewind.model.text import storable
 from tradewind.operations import callers
 from tradewind.scheduler import orders
 from tradewind.store import audit
-from tradewind.store.audit import Entry
+from tradewind.store.audit import Action, Entry
 from tradewind.store.database import Database
 
 _LONGEST_DETAILS = 10_000
-_OF_BACKFILL = {
+_OF_MARK: dict[TaskState, Action] = {
+    TaskState.SUCCESS: "mark_success",
+    TaskState.FAILED: "mark_failed",
+    TaskState.SKIPPED: "mark_skipped",
+    TaskState.UPSTREAM_FAILED: "mark_upstream_failed",
+}
+_OF_BACKFILL: dict[BackfillState, Action] = {
     BackfillState.RUNNING: "start_backfill",
     BackfillState.PAUSED: "pause_backfill",
     BackfillState.CANCELLED: "cancel_backfill",
@@ -28,7 +35,7 @@ def order(database: Database, *commands: events.AnyCommand) -> None:
     orders.send(database, *commands, entry_for=_entry_for)
 
 
-def note(connection: Connection, action: str, details: str, *about: str) -> None:
+def note(connection: Connection, action: Action, details: str, *about: str) -> None:
     """For a change that is not the scheduler's to make, in the transaction that makes it.
 
     `about` is a DAG's id, then a run's, then a task's.
@@ -42,7 +49,7 @@ def listed(database: Database, limit: int, **wanted: str | None) -> list[Entry]:
 
 
 def _entry(
-    action: str,
+    action: Action,
     details: str,
     dag_id: str | None = None,
     run_id: str | None = None,
@@ -78,14 +85,14 @@ def _only_task_of(command: events.AnyCommand) -> str | None:
             return None
 
 
-def _described(command: events.AnyCommand) -> tuple[str, str]:
+def _described(command: events.AnyCommand) -> tuple[Action, str]:
     match command:
         case events.CreateRun(run):  # not its conf, which may hold a secret
-            return "trigger", f"for {run.logical_date.isoformat()}" if run.logical_date else ""
+            return "trigger_run", f"for {run.logical_date.isoformat()}" if run.logical_date else ""
         case events.ClearRun(tasks=tasks):
-            return "clear", _named(tasks)
+            return "clear_tasks", _named(tasks)
         case events.MarkTasks(tasks=tasks, state=state):
-            return f"mark_{state}", _named(tasks)
+            return _OF_MARK[state], _named(tasks)
         case events.ForceTask(task_id=task_id, map_index=index):
             return "run_task", task_id if index < 0 else f"{task_id}[{index}]"
         case events.FailRun():
@@ -101,12 +108,12 @@ def _described(command: events.AnyCommand) -> tuple[str, str]:
         case events.WithdrawAssetEvents(uri=uri):
             return "withdraw_asset_events", uri
         case events.SetPaused(paused=True, drains=drains):
-            return "pause", "letting the runs under way finish" if drains else ""
+            return "pause_dag", "letting the runs under way finish" if drains else ""
         case events.SetPaused(passes_over=last):
-            return "unpause", f"passing over all up to {last.start.isoformat()}" if last else ""
+            return "unpause_dag", f"passing over all up to {last.start.isoformat()}" if last else ""
         case events.TakeOver(passes_over=last, paused=paused):
             pause = {True: "paused", False: "unpaused", None: "its pause unchanged"}[paused]
-            return "import", f"{pause}, after {last.start.isoformat()}" if last else pause
+            return "import_dag", f"{pause}, after {last.start.isoformat()}" if last else pause
         case events.SetPool(pool):
             return "set_pool", f"{pool.name}, with {pool.slots} slots"
         case events.DeletePool(name):

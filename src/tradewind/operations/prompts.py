@@ -48,7 +48,7 @@ def answer(
         if not prompts.respond(connection, task.key, response):
             raise closed
         about = asked.dag_id, asked.run_id, task.task_id
-        audit.note(connection, "answer", ", ".join(options), *about)
+        audit.note(connection, "answer_prompt", ", ".join(options), *about)
 
     database.transact(store)
     return response

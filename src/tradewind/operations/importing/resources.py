@@ -110,8 +110,10 @@ def store(job: Job, wanted: Resources) -> None:
         for kind, names in (written | {"pool": [*new.pools]}).items():
             now = _digests(connection, kind)
             imports.mark(connection, kind, {name: now[name] for name in names})
-            for name in written.get(kind, ()):  # an order for a pool is noted already
-                audit.note(connection, f"set_{kind.lower()}", name)
+        for name in new.variables:  # an order for a pool is noted already
+            audit.note(connection, "set_variable", name)
+        for name in new.connections:
+            audit.note(connection, "set_connection", name)
 
 
 def _changes(

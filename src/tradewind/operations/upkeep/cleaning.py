@@ -78,7 +78,7 @@ def clean(
     schema.revision_of(database)  # refuses a later release's, which may need more spared
     author, via = request.by
     entry = audit.Entry(
-        at=datetime.now(UTC), author=author, via=via, action="clean", details=str(request)
+        at=datetime.now(UTC), author=author, via=via, action="clean_database", details=str(request)
     )
     outcome = Outcome()
     with _alone(database, request) as lease:

@@ -107,4 +107,4 @@ def _copy(
                 ) from None
             if rows:
                 tell(table.name, rows)
-        audit.note(writing, "move", f"from {source}")
+        audit.note(writing, "move_database", f"from {source}")

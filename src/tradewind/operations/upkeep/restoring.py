@@ -127,7 +127,7 @@ def _rewind(copy: Database, backup: Path, spool: Spool, numbers: dict[str, int])
         rewinding.forget_processes(connection)
         rewinding.skip_numbers(connection, numbers)
         rewinding.end_attempts(connection, result_of, datetime.now(UTC))
-        audit.note(connection, "restore", f"from {backup.absolute()}")
+        audit.note(connection, "restore_database", f"from {backup.absolute()}")
     return len(unknown)
 
 
