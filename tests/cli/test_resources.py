@@ -97,3 +97,4 @@ def test_the_database_url_is_hidden_unless_asked_for(home):
 
 def test_the_version_is_the_packages(home):
     assert home.call("version").stdout.strip() == version("tradewind")
+    assert home.call("--version").stdout.strip() == version("tradewind")

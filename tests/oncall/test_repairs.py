@@ -196,6 +196,7 @@ def test_the_audit_log_has_refusals_and_no_values(here):
     assert [row["action"] for row in rows] == ["trigger_run", "trigger_run", "set_variable"]
     assert [bool(row["refusal"]) for row in rows] == [True, False, False]
     assert "made-up-secret" not in str(rows)
+    assert [here.rows("audit", "list", "--limit", n) for n in (0, 1)] == [rows, rows[:1]]
 
 
 def test_the_commands_of_1_10_repair_too(here):

@@ -104,6 +104,7 @@ def test_events_also_come_from_watchers_and_from_the_command_line(home):
     home.call("assets", "emit", "landed", "--extra", '{"by": "hand"}')
     assert home.await_note("asset_triggered", 2)["extras"] == [{"by": "hand"}]
     assert home.rows("assets", "list-events", "landed")[0]["extra"] == {"by": "hand"}
+    assert [len(home.rows("assets", "list-events", "--limit", n)) for n in (0, 1)] == [2, 1]
 
 
 def test_the_asset_decorator_makes_a_dag_whose_parameters_name_other_assets(sqlite_home):

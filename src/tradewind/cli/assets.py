@@ -28,7 +28,9 @@ def list_assets(output: Output = Format.TABLE) -> None:
 @app.command()
 def list_events(
     asset: Annotated[str | None, typer.Argument(help=f"{_ASSET} By default, all.")] = None,
-    limit: Annotated[int, typer.Option(min=1, max=10**6, help="How many to show.")] = 100,
+    limit: Annotated[
+        int, typer.Option(min=0, max=10**6, help="How many to list; 0 for all.")
+    ] = 100,
     output: Output = Format.TABLE,
 ) -> None:
     """List the updates of assets, newest first."""
@@ -37,7 +39,7 @@ def list_events(
     columns = "at", "name", "alias", "dag_id", "run_id", "task_id"
     rows = [
         {name: getattr(event, name) for name in columns} | {"extra": json.loads(event.extra)}
-        for event in assets.events(database(), asset, limit)
+        for event in assets.events(database(), asset, limit or None)
     ]
     show(rows, output)
 

@@ -15,12 +15,14 @@ def list_entries(
     dag_id: Annotated[str | None, typer.Argument(help="By default, everything.")] = None,
     run_id: Annotated[str | None, typer.Option(help="Only this run.")] = None,
     author: Annotated[str | None, typer.Option(help="Only this person's.")] = None,
-    limit: Annotated[int, typer.Option(min=1, max=10**6, help="How many to show.")] = 100,
+    limit: Annotated[
+        int, typer.Option(min=0, max=10**6, help="How many to list; 0 for all.")
+    ] = 100,
     output: Output = Format.TABLE,
 ) -> None:
     """List the orders that people have given, newest first."""
     from tradewind.operations import audit
 
-    entries = audit.listed(database(), limit, dag_id=dag_id, run_id=run_id, author=author)
+    entries = audit.listed(database(), limit or None, dag_id=dag_id, run_id=run_id, author=author)
     columns = "at", "author", "via", "action", "dag_id", "run_id", "details", "refusal"
     show([{name: getattr(entry, name) for name in columns} for entry in entries], output)

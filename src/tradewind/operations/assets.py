@@ -38,7 +38,9 @@ def listed(database: Database) -> list[Listed]:
     return found
 
 
-def events(database: Database, name_or_uri: str | None, limit: int) -> list[AssetEventRecord]:
+def events(
+    database: Database, name_or_uri: str | None, limit: int | None
+) -> list[AssetEventRecord]:
     """Newest first, with those of test runs."""
 
     def of(key: AssetKey | None) -> list[AssetEventRecord]:

@@ -43,7 +43,7 @@ def note(connection: Connection, action: Action, details: str, *about: str) -> N
     audit.add(connection, [_entry(action, details, *about)])
 
 
-def listed(database: Database, limit: int, **wanted: str | None) -> list[Entry]:
+def listed(database: Database, limit: int | None, **wanted: str | None) -> list[Entry]:
     given = {name: storable(value) for name, value in wanted.items() if value is not None}
     return database.listing(lambda connection: audit.listed(connection, given, limit))
 
