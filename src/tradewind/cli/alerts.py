@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from tradewind.cli.common import Group, Output, database
+from tradewind.cli.common import Group, Limit, Output, database
 from tradewind.cli.output import Format, printable, say, show
 from tradewind.model.alert_states import AlertKind, Channel, DeliveryState
 
@@ -18,7 +18,7 @@ def list_alerts(
     kind: Annotated[AlertKind | None, typer.Option(help="Only of this kind.")] = None,
     channel: Annotated[Channel | None, typer.Option(help="Only on this channel.")] = None,
     state: Annotated[DeliveryState | None, typer.Option(help="Only in this state.")] = None,
-    limit: Annotated[int, typer.Option(min=0, help="How many to list; 0 for all.")] = 50,
+    limit: Limit = 50,
     output: Output = Format.TABLE,
 ) -> None:
     """List the alerts, newest first, once for each channel."""

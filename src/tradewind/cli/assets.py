@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from tradewind.cli.common import Group, Output, database
+from tradewind.cli.common import Group, Limit, Output, database
 from tradewind.cli.output import Format, say, show, show_as_airflow
 
 app = Group("Look at the data that DAGs update and wait for.")
@@ -28,9 +28,7 @@ def list_assets(output: Output = Format.TABLE) -> None:
 @app.command()
 def list_events(
     asset: Annotated[str | None, typer.Argument(help=f"{_ASSET} By default, all.")] = None,
-    limit: Annotated[
-        int, typer.Option(min=0, max=10**6, help="How many to list; 0 for all.")
-    ] = 100,
+    limit: Limit = 100,
     output: Output = Format.TABLE,
 ) -> None:
     """List the updates of assets, newest first."""

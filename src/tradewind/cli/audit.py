@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from tradewind.cli.common import Group, Output, database
+from tradewind.cli.common import Group, Limit, Output, database
 from tradewind.cli.output import Format, show
 
 app = Group("See who ordered what.")
@@ -15,9 +15,7 @@ def list_entries(
     dag_id: Annotated[str | None, typer.Argument(help="By default, everything.")] = None,
     run_id: Annotated[str | None, typer.Option(help="Only this run.")] = None,
     author: Annotated[str | None, typer.Option(help="Only this person's.")] = None,
-    limit: Annotated[
-        int, typer.Option(min=0, max=10**6, help="How many to list; 0 for all.")
-    ] = 100,
+    limit: Limit = 100,
     output: Output = Format.TABLE,
 ) -> None:
     """List the orders that people have given, newest first."""

@@ -36,6 +36,7 @@ RunName = Annotated[
 MapIndex = Annotated[int, typer.Option(help="Which instance of a mapped task.", show_default=False)]
 Conf = Annotated[str, typer.Option("--conf", "-c", help="A JSON object, for `dag_run.conf`.")]
 Output = Annotated[Format, typer.Option("--output", "-o", case_sensitive=False, help="The format.")]
+Limit = Annotated[int, typer.Option(min=0, max=10**6, help="How many to list; 0 for all.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", "-n", help="Only show what it would do.")]
 StartDate = Annotated[

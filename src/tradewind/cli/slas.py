@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tradewind.cli.common import Group, Output, database
+from tradewind.cli.common import Group, Limit, Output, database
 from tradewind.cli.output import Format, Row, say, show, show_whole
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ _AnyDag = Annotated[str | None, typer.Argument(help="Only this DAG's.", show_def
 @app.command("list")
 def list_slas(
     dag_id: _AnyDag = None,
-    limit: Annotated[int, typer.Option(min=0, help="How many to list; 0 for all.")] = 50,
+    limit: Limit = 50,
     output: Output = Format.TABLE,
 ) -> None:
     """List the misses and the warnings, newest first, with how each callback went."""
