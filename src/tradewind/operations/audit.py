@@ -21,7 +21,6 @@ _OF_MARK: dict[TaskState, Action] = {
     TaskState.SUCCESS: "mark_success",
     TaskState.FAILED: "mark_failed",
     TaskState.SKIPPED: "mark_skipped",
-    TaskState.UPSTREAM_FAILED: "mark_upstream_failed",
 }
 _OF_BACKFILL: dict[BackfillState, Action] = {
     BackfillState.RUNNING: "start_backfill",

@@ -16,7 +16,7 @@ from tradewind.store.tables import audit
 Action = Literal[
     "trigger_run", "delete_runs", "set_note", "clear_tasks", "run_task", "answer_prompt",
     "set_xcom", "delete_xcom", "mark_success", "mark_failed", "mark_skipped",
-    "mark_upstream_failed", "pause_dag", "unpause_dag", "import_dag", "delete_dag",
+    "pause_dag", "unpause_dag", "import_dag", "delete_dag",
     "create_backfill", "start_backfill", "pause_backfill", "cancel_backfill", "emit_asset_event",
     "withdraw_asset_events", "retry_alerts", "set_pool", "delete_pool", "set_variable",
     "delete_variable", "set_connection", "delete_connection", "rotate_fernet_key", "create_user",
