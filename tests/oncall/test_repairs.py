@@ -25,7 +25,7 @@ def ended(home, *days, dag_id="d"):
 
 def touched(home, *arguments):
     rows = home.rows(*arguments, "--dry-run")
-    return [row["task_id"] + (f"[{row['map_index']}]" if row["map_index"] else "") for row in rows]
+    return [f"{row['task_id']}[{row['map_index']}]".removesuffix("[None]") for row in rows]
 
 
 def test_a_range_of_failed_tasks_is_cleared_and_their_earlier_logs_stay(home):
@@ -45,7 +45,7 @@ def test_a_range_of_failed_tasks_is_cleared_and_their_earlier_logs_stay(home):
     assert "this is try 1" in runs[1].log("b", "--try-number", 1)
     assert "this is try 2" in runs[1].log("b")
     latest = home.rows("audit", "list", "d")[0]
-    assert (latest["action"], latest["run_id"]) == ("clear", runs[2].run_id)
+    assert (latest["action"], latest["run_id"]) == ("clear_tasks", runs[2].run_id)
     assert latest["details"] == "all tasks, if failed" and latest["author"]
 
 
@@ -193,9 +193,10 @@ def test_the_audit_log_has_refusals_and_no_values(here):
 
     rows = here.rows("audit", "list")
 
-    assert [row["action"] for row in rows] == ["trigger", "trigger", "set_variable"]
+    assert [row["action"] for row in rows] == ["trigger_run", "trigger_run", "set_variable"]
     assert [bool(row["refusal"]) for row in rows] == [True, False, False]
     assert "made-up-secret" not in str(rows)
+    assert [here.rows("audit", "list", "--limit", n) for n in (0, 1)] == [rows, rows[:1]]
 
 
 def test_the_commands_of_1_10_repair_too(here):

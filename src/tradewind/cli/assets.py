@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from tradewind.cli.common import Group, Output, database
-from tradewind.cli.output import Format, say, show
+from tradewind.cli.common import Group, Limit, Output, database
+from tradewind.cli.output import Format, say, show, show_as_airflow
 
 app = Group("Look at the data that DAGs update and wait for.")
 
@@ -22,13 +22,13 @@ def list_assets(output: Output = Format.TABLE) -> None:
         {"name": asset.name, "uri": asset.uri, "group": asset.group, "awaited_by": awaited_by}
         for asset, awaited_by in assets.listed(database())
     ]
-    show(rows, output)
+    show_as_airflow(rows, output)
 
 
 @app.command()
 def list_events(
     asset: Annotated[str | None, typer.Argument(help=f"{_ASSET} By default, all.")] = None,
-    limit: Annotated[int, typer.Option(min=1, max=10**6, help="How many to show.")] = 100,
+    limit: Limit = 100,
     output: Output = Format.TABLE,
 ) -> None:
     """List the updates of assets, newest first."""
@@ -37,7 +37,7 @@ def list_events(
     columns = "at", "name", "alias", "dag_id", "run_id", "task_id"
     rows = [
         {name: getattr(event, name) for name in columns} | {"extra": json.loads(event.extra)}
-        for event in assets.events(database(), asset, limit)
+        for event in assets.events(database(), asset, limit or None)
     ]
     show(rows, output)
 
