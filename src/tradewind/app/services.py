@@ -61,7 +61,8 @@ log = logging.getLogger(__name__)
 def run_scheduler(database: Database, herald: Herald) -> None:
     def details() -> dict[str, object]:
         if not (occupancy := scheduler.occupancy):
-            return {"role": "standby"}
+            outdated = scheduler.leadership.outdated
+            return {"role": "standby", **({"outdated": outdated} if outdated else {})}
         troubles = executors.troubles()
         return {
             "role": "leader",

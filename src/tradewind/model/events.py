@@ -1,8 +1,4 @@
-"""What the inbox carries to the scheduler.
-
-These are stored, so each only ever gains fields that have defaults. Any other change needs a new
-`FORMAT`.
-"""
+"""What the inbox carries to the scheduler."""
 
 from datetime import datetime
 
@@ -16,6 +12,11 @@ from tradewind.model.schedule import Interval, Rules
 from tradewind.model.selection import Selection
 from tradewind.model.states import TaskState
 
+# Stored with each message. A leader reads all earlier formats, and gives way at a later one.
+# What is stored may gain a field with a default, if an earlier release can do without it. Its
+# defaults and class names never change. In a message, a new type, a new value of an enum or any
+# other addition needs a new FORMAT. In any other blob it needs a new revision of the schema, even
+# one with no steps, as only that keeps an earlier release from the database.
 FORMAT = 1
 
 

@@ -5,10 +5,11 @@ from datetime import datetime
 
 from tradewind.config.sources import ConfigError
 from tradewind.core.census import Census
+from tradewind.model.events import FORMAT
 from tradewind.scheduler import quarantine
 from tradewind.scheduler.storage import Storage
 from tradewind.scheduler.term import Batch, Conduct, Confused, Term
-from tradewind.store import leases
+from tradewind.store import inbox, leases
 from tradewind.store.database import Unavailable
 
 log = logging.getLogger(__name__)
@@ -20,10 +21,11 @@ class Leadership:
         self._conduct = conduct or Conduct()
         self._lease: leases.Lease | None = None
         self._term: Term | None = None
+        self.outdated: str | None = None  # why this release must leave the lead to a later one
 
     def take(self) -> bool:
         """Whether this process leads, now that it has tried to."""
-        if self._term is None:
+        if self._term is None and not self._is_still_outdated():
             # A new epoch for each term, as the last may have used ids that it cannot recall.
             self._lease = self._storage.acquire(self._lease)
             if self._lease:
@@ -50,6 +52,11 @@ class Leadership:
         except Confused as error:
             log.error("%s Loading everything again.", error)
             return None
+        except inbox.LaterFormat as error:
+            log.error("Giving up the lead, and leaving all messages in place. %s", error)
+            self.outdated = str(error)
+            self.give_up()
+            return None
         except (Unavailable, ConfigError):
             raise
         except Exception as error:
@@ -63,6 +70,15 @@ class Leadership:
         if self._lease:
             self._storage.release(self._lease)
         self._lease = self._term = None
+
+    def _is_still_outdated(self) -> bool:
+        """Looks without the lease, which an upgraded standby must find free."""
+        if self.outdated:
+            with self._storage.transaction() as transaction:
+                letters = transaction.letters(self._conduct.letters_at_once)
+            if all(letter.format <= FORMAT for letter in letters):
+                self.outdated = None
+        return self.outdated is not None
 
     def _deal_with(self, term: Term, error: Exception) -> None:
         if not self._conduct.is_careful:

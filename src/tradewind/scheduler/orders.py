@@ -63,7 +63,7 @@ def answer(database: Database, request: Request[Reply]) -> Reply:
 
 
 def _await_reply(database: Database, key: str) -> Verdict:
-    began = time.monotonic()
+    began, outdated = time.monotonic(), None
     while True:
         with database.read() as connection:
             if reply := inbox.find_reply(connection, key):
@@ -74,15 +74,19 @@ def _await_reply(database: Database, key: str) -> Verdict:
             raise Unanswered(
                 f"The scheduler ({leader or 'none is running'}) has not answered in "
                 f"{PATIENCE:g} s. The order is stored, and will be obeyed when it does."
+                + (f" {outdated}" if outdated else "")
             )
-        if leader is None:
+        if leader is None and not outdated:
             with suppress(Conflict):  # the next look tries again
-                stand_in(Storage(database, MainShard()))
+                outdated = stand_in(Storage(database, MainShard()))
         time.sleep(min(0.002 + waited / 4, 0.2))
 
 
-def stand_in(storage: Storage) -> None:
-    """Work through the inbox with the scheduler's own rules, but start nothing."""
+def stand_in(storage: Storage) -> str | None:
+    """Work through the inbox with the scheduler's own rules, but start nothing.
+
+    If that takes a later release, returns why.
+    """
     leadership = Leadership(storage, Conduct(schedules=False))
     try:
         while leadership.take():
@@ -90,3 +94,4 @@ def stand_in(storage: Storage) -> None:
                 break
     finally:
         leadership.give_up()
+    return leadership.outdated

@@ -70,7 +70,7 @@ class Scheduler:
             raise
 
     def _stand_by(self) -> float:
-        if not self._is_standing_by:
+        if not (self._is_standing_by or self.leadership.outdated):
             log.info("Standing by: another process leads.")
         self._is_standing_by = True
         return STANDBY_INTERVAL

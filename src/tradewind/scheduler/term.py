@@ -127,6 +127,8 @@ class Term:
         stopwatch = self._batch.stopwatch
         with self.transaction() as transaction:
             letters = transaction.letters(most := self._conduct.letters_at_once)
+            for letter in letters:
+                letter.check_format()
             now = self._storage.now()
             core = self._core or self._load(transaction, now)
             stopwatch.switch(Step.DECIDE)

@@ -8,6 +8,7 @@ import msgspec
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
+from tradewind.model.errors import TradewindError
 from tradewind.model.events import FORMAT, Message, Verdict
 from tradewind.model.text import storable
 from tradewind.store import audit
@@ -37,15 +38,25 @@ class _Posted(msgspec.Struct, gc=False):
 _POST = Writer(inbox, _Posted)
 
 
+class LaterFormat(TradewindError):
+    """A sound message that this release cannot read, and must leave for one that can."""
+
+
 class Letter(NamedTuple):
     id: int
     run: int | None
     format: int
     body: bytes
 
+    def check_format(self) -> None:
+        if self.format > FORMAT:
+            raise LaterFormat(
+                f"The scheduler's inbox holds a message from a later release (format "
+                f"{self.format}; this one knows {FORMAT}). Upgrade Tradewind here."
+            )
+
     def open(self) -> Message:
-        if self.format != FORMAT:
-            raise ValueError(f"the message has format {self.format}, not {FORMAT}")
+        self.check_format()
         return _decoder.decode(self.body)
 
 
