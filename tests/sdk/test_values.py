@@ -71,6 +71,11 @@ def test_stored_bytes_cannot_name_a_function_to_call():
         decode(b'{"$type":"object","value":["os:getcwd",0,{}]}')
 
 
+def test_a_type_from_a_later_release_is_refused_with_the_cure():
+    with pytest.raises(Unserializable, match=r"'complex', so a later release wrote it\. Upgrade"):
+        decode(b'[{"$type":"complex","value":[0,1]}]')
+
+
 def test_what_cannot_be_stored_is_refused_with_the_reason():
     endless = []
     endless.append(endless)

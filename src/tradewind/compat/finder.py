@@ -9,6 +9,7 @@ from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any
 
+from tradewind.compat import stored_names
 from tradewind.compat.former import modules as former
 from tradewind.compat.table import table
 from tradewind.processes.imports import after_import
@@ -32,7 +33,13 @@ def install() -> None:
         table()  # read once, before any fork
         sys.meta_path.insert(0, _Finder())
         sys.meta_path.append(_FormerFinder())
-        after_import({**former.restorations(), "sqlalchemy.inspection": queryable.introduce})
+        after_import(
+            {
+                **former.restorations(),
+                "sqlalchemy.inspection": queryable.introduce,
+                "tradewind.sdk.values": stored_names.offer_to,
+            }
+        )
 
 
 def stand_in() -> ModuleSpec | None:

@@ -22,6 +22,9 @@ from lazy_object_proxy import Proxy  # type: ignore[import-untyped]
 
 _TAG = "$type"
 
+# Each may know a public module that has a class of ours.
+PUBLIC_HOMES: list[Callable[[type], str | None]] = []
+
 
 class Unserializable(TypeError):
     pass
@@ -104,8 +107,15 @@ class _Flattener:
                 "Define it at the top level of a module."
             )
         fields = _Flattener(True).flatten(_FIELDS[style](value))
-        name = f"{kind.__module__}:{kind.__qualname__}"
+        name = f"{_home_of(kind)}:{kind.__qualname__}"
         return _tagged("object", [name, getattr(kind, "__version__", 0), fields])
+
+
+def _home_of(kind: type) -> str:
+    """A public module where there is one: the value may outlive the layout of our own."""
+    if not kind.__module__.startswith("tradewind."):
+        return kind.__module__
+    return next(filter(None, (find(kind) for find in PUBLIC_HOMES)), kind.__module__)
 
 
 def _tagged(kind: str, value: Any) -> dict[str, Any]:
@@ -198,7 +208,14 @@ _RESTORERS: dict[str, Callable[[Any], Any]] = {
 
 
 def _restore(found: dict[str, Any]) -> Any:
-    return _RESTORERS[found[_TAG]](found["value"]) if _TAG in found else found
+    if _TAG not in found:
+        return found
+    if not (restore := _RESTORERS.get(found[_TAG])):
+        raise Unserializable(
+            f"The stored value has the type {found[_TAG]!r}, so a later release wrote it. "
+            "Upgrade Tradewind here."
+        )
+    return restore(found["value"])
 
 
 def _simplify(found: dict[str, Any]) -> Any:
