@@ -1,7 +1,10 @@
-"""What the token of an attempt opens, and for how long."""
+"""What the token of an attempt opens, and for how long; and what a refused worker is told."""
+
+from importlib.metadata import version
 
 import httpx
 import msgspec
+import pytest
 from support.waiting import wait_for
 
 from tradewind.model.report import Report
@@ -10,6 +13,8 @@ from tradewind.protocol import passes
 from tradewind.protocol.exchange import EXCHANGE, REQUESTS, Call, Claim, News, Reply
 from tradewind.protocol.launch import Result
 from tradewind.protocol.requests import GetVariable
+from tradewind.store.database import Unavailable
+from tradewind.worker.remote.link import Link
 
 
 def test_a_token_speaks_for_one_attempt_and_ends_with_it(site):
@@ -56,3 +61,21 @@ def test_a_token_speaks_for_one_attempt_and_ends_with_it(site):
     home.open("b")
     assert run.await_end() == "success"
     assert "forged" not in run.log("b")
+
+
+def test_a_worker_whose_call_cannot_be_read_is_told_both_releases_and_the_cure(
+    sqlite_home, monkeypatch
+):
+    sqlite_home.call("db", "migrate")
+    url = f"http://127.0.0.1:{sqlite_home.start('api-server').port}"
+
+    def refusal(path):
+        monkeypatch.setenv("TRADEWIND__CORE__EXECUTION_API_SERVER_URL", url + path)
+        with pytest.raises(Unavailable) as refused:
+            Link().post(EXCHANGE, passes.new(0), {"worker": ["of a later shape"]}, Reply)
+        return str(refused.value)
+
+    said, release = refusal("/execution/"), version("tradewind")
+    assert f"Tradewind {release} cannot read this call from tradewind/{release}: Expected" in said
+    assert said.endswith("Upgrade the API servers to the workers' release, or a later one")
+    assert refusal("/api/v2/").endswith("leads to its /execution/")

@@ -1,6 +1,7 @@
 """The execution API, for Celery workers and pods. `protocol.exchange` has its messages."""
 
 from http import HTTPStatus
+from importlib.metadata import version
 from typing import Any
 
 import msgspec
@@ -24,7 +25,7 @@ routes = Routes("/execution/", "Execution")
 
 @routes.post(EXCHANGE, Open.TO_ATTEMPTS)
 async def exchange(site: Here, request: Request) -> Response:
-    call = _decoded(await request.body(), _CALLS)
+    call = _decoded(request, await request.body(), _CALLS)
     return _encoded(
         await to_thread.run_sync(desk.exchange, site.database, call, limiter=_EXCHANGING)
     )
@@ -36,17 +37,21 @@ async def answer(site: Here, request: Request) -> Response:
 
     def reply() -> Response:
         holder = site.gate.holder_of(token)
-        return _encoded(desk.answer(site.database, holder, _decoded(content, _REQUESTS)))
+        return _encoded(desk.answer(site.database, holder, _decoded(request, content, _REQUESTS)))
 
     return await to_thread.run_sync(reply)
 
 
-def _decoded(content: bytes, decoder: "msgspec.msgpack.Decoder[Any]") -> Any:
+def _decoded(request: Request, content: bytes, decoder: "msgspec.msgpack.Decoder[Any]") -> Any:
     try:
         return decoder.decode(content)
     except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
-        cure = "Run the same release of Tradewind here as on the workers, or a later one."
-        raise HTTPException(HTTPStatus.BAD_REQUEST, f"Unreadable: {error}. {cure}") from None
+        sender = request.headers.get("user-agent", "a client with no name")
+        raise HTTPException(
+            HTTPStatus.BAD_REQUEST,
+            f"Tradewind {version('tradewind')} cannot read this call from {sender}: {error}. "
+            "Upgrade the API servers to the workers' release, or a later one.",
+        ) from None
 
 
 def _encoded(reply: object) -> Response:

@@ -2,6 +2,7 @@
 
 import ssl
 from http import HTTPStatus
+from importlib.metadata import version
 from pathlib import Path
 from typing import TypeVar
 
@@ -29,6 +30,10 @@ class TooLarge(RequestFailed):
     pass
 
 
+class _Refusal(msgspec.Struct):
+    detail: str
+
+
 class Link:
     def __init__(self) -> None:
         url = httpx.URL(settings.execution_url())
@@ -36,7 +41,9 @@ class Link:
         # So that a connection which has died in silence is replaced well within a lease.
         self._wait = min(settings.WORKER_LEASE.get() / 3, _LONGEST_WAIT)
         self._client = httpx.Client(
-            base_url=self.address, verify=url.scheme != "https" or _trusting()
+            base_url=self.address,
+            headers={"User-Agent": f"tradewind/{version('tradewind')}"},
+            verify=url.scheme != "https" or _trusting(),
         )
 
     def post(self, path: str, token: str, message: object, reply_type: type[T]) -> T:
@@ -70,7 +77,17 @@ class Link:
         said = f"The API server at {self.address} answers {status} {response.reason_phrase}"
         if response.is_server_error:
             raise Unavailable(f"{said}. Its database may be away: see `tradewind health`")
+        if status == HTTPStatus.BAD_REQUEST and (detail := _detail_in(response)):
+            raise Unavailable(f"{said}. {detail.rstrip('.')}")
         raise Unavailable(f"{said}. Check that {settings.EXECUTION_URL} leads to its /execution/")
+
+
+def _detail_in(response: httpx.Response) -> str | None:
+    """None if it is not the API server's own answer, but a proxy's or another server's."""
+    try:
+        return msgspec.json.decode(response.content, type=_Refusal).detail
+    except (msgspec.DecodeError, UnicodeError):
+        return None
 
 
 def _trusting() -> ssl.SSLContext:
