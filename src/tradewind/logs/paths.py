@@ -14,7 +14,10 @@ _LONGEST_NAME = 255
 
 
 class Subject(NamedTuple):
-    """Whose log it is: a try's or, with no task, that of a run's callbacks."""
+    """Whose log it is: a try's or, with no task, that of a run's callbacks.
+
+    The log shipper's files store it by position, so a new field goes last, with a default.
+    """
 
     dag_id: str
     run_id: str
