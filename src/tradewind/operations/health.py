@@ -160,9 +160,9 @@ def _stopping_place(facts: _Facts) -> Stage | None:
 
 def _problems(facts: _Facts, stage: Stage | None) -> Iterator[str]:
     schedulers = at_work(facts.services, "scheduler")
-    if all(each.get("outdated") for each in schedulers):
+    if all(each["details"].get("outdated") for each in schedulers):
         for each in schedulers:
-            yield f"{_describe(each)}, but cannot lead. {each['outdated']}"
+            yield f"{_describe(each)}, but cannot lead. {each['details']['outdated']}"
     if stage:
         yield _explain(stage, facts)
     yield from remote_health.problems(facts.services, facts.sightings)
