@@ -222,9 +222,14 @@ def settings(client):
 def installation(client):
     api = c.EventLogApi(client)
     entries = api.get_event_logs(owner="ann", limit=100).event_logs
-    assert {"trigger", "clear", "answer", "set_xcom", "set_variable", "delete_pool"} <= {
-        e.event for e in entries
-    }
+    assert {
+        "trigger_run",
+        "clear_tasks",
+        "answer_prompt",
+        "set_xcom",
+        "set_variable",
+        "delete_pool",
+    } <= {e.event for e in entries}
     assert json.loads(api.get_event_log(entries[0].event_log_id).extra)["via"] == "rest_api"
     wait_for(lambda: c.MonitorApi(client).get_health().scheduler.status == "healthy")
     assert c.VersionApi(client).get_version().version.startswith("3.3")

@@ -55,7 +55,7 @@ def test_a_frozen_scheduler_is_replaced_while_its_tasks_carry_on(home):
 
     assert run.await_end() == "success"
     assert home.story() == ["first", "second"]
-    assert (incident["service"], incident["pid"]) == ("scheduler", str(frozen))
+    assert (incident["service"], incident["pid"]) == ("scheduler", frozen)
     assert "in run_scheduler" in shown
     assert not is_alive(frozen)
     wait_for(lambda: home.sql("SELECT * FROM tw_incident"))
