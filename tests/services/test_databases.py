@@ -41,12 +41,13 @@ def assert_unharmed(home, standalone, run):
     assert {service["restarts"] for service in standalone.services().values()} == {0}
 
 
-def await_stage(home, stage):
+def await_stage(home, stage, unless=lambda: False):
     """Returns what `health` then says."""
 
     def report():
         found = home.health()
-        return [each["stopped_at"] for each in found["canaries"]] == [stage] and found
+        stages = [each["stopped_at"] for each in found["canaries"]]
+        return (stages == [stage] or unless()) and found
 
     return " ".join(wait_for(report, home.health)["problems"])
 
@@ -142,7 +143,9 @@ def test_work_waits_for_room_in_a_mariadb_that_is_really_full(tmp_path):
                 home.sql("INSERT INTO ballast VALUES (repeat('x', 500000))")
 
         home.open("first")
-        assert "is full" in await_stage(home, "committed")
+        # InnoDB aborts if a rollback finds no room, and the work must outlast that too.
+        said = await_stage(home, "committed", unless=server.has_died)
+        assert "is full" in said or wait_for(server.has_died, lambda: said)
         server.stop()
         server.start("--innodb-data-file-path=ibdata1:12M:autoextend")
 

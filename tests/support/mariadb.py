@@ -68,6 +68,9 @@ class MariaDB:
         self._server.kill()
         self._server.wait()
 
+    def has_died(self):
+        return self._server.poll() is not None
+
     def new_database(self):
         name = f"test_{next(self._names)}"
         self.sql(f"CREATE DATABASE {name}")
